@@ -1,0 +1,50 @@
+"""A face cut out of a photo, in the one framing that every later stage expects."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from facegraph.arrays import Bytes, Floats
+
+CROP_SIZE = 100
+PORTRAIT_SIZE = 160
+
+
+class Box(NamedTuple):
+    """A rectangle in the pixels of the upright photo."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """One face, turned upright and brought to a fixed size.
+
+    Attributes
+    ----------
+    box
+        Where the face is in its photo.
+    portrait : (160, 160, 3) uint8
+        RGB. The face fills the middle 100 x 100 pixels; the margin lets another model frame it afresh.
+    yaw
+        Estimated turn of the head in degrees, -90 to 90; positive when the nose points to the picture's right.
+    landmarks : (5, 2) float32, optional
+        (x, y) in the portrait of the eyes, the nose tip and the mouth corners, the picture's left one first.
+    """
+
+    box: Box
+    portrait: Bytes
+    yaw: float
+    landmarks: Floats | None = None
+
+    @cached_property
+    def crop(self) -> Bytes:
+        """The grey 100 x 100 face, with the eyes near row 38 and the mouth near row 74."""
+        margin = (PORTRAIT_SIZE - CROP_SIZE) // 2
+        return np.asarray(cv2.cvtColor(self.portrait[margin:-margin, margin:-margin], cv2.COLOR_RGB2GRAY))

@@ -1,0 +1,185 @@
+"""The one place where a file, or a picture in memory, becomes upright 8-bit RGB pixels."""
+
+import io
+import os
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageFile
+
+from facegraph.arrays import Bytes
+from facegraph.errors import PhotoError
+from facegraph.pixels import to_rgb, turn_upright
+
+Photo = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
+
+MAX_PIXELS = 200_000_000
+
+# Pillow recognises these, but they are not photos, and reading EPS would run Ghostscript on the file.
+_NOT_PHOTOS = {"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"}
+_HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx")
+_STRIP_ROWS = 256
+
+
+class NamedBytes(bytes):
+    """The content of a file, with the name that messages should call it by."""
+
+    name: str
+
+    @classmethod
+    def of(cls, content: bytes, name: str) -> "NamedBytes":
+        named = cls(content)
+        named.name = name
+        return named
+
+    @classmethod
+    def read(cls, path: os.PathLike[str]) -> "NamedBytes":
+        with _naming(path):
+            return cls.of(Path(path).read_bytes(), os.fspath(path))
+
+
+def photo_label(photo: Photo) -> str:
+    """What to call a photo in a message: its path if it has one."""
+    if isinstance(photo, str | os.PathLike):
+        return os.fspath(photo)
+    if isinstance(photo, NamedBytes):
+        return photo.name
+    return "<image>" if isinstance(photo, Image.Image) else f"<{type(photo).__name__}>"
+
+
+def read_photo(photo: Photo) -> Bytes:
+    """Read a path, a file's bytes, a PIL image or an RGB array as (height, width, 3) uint8 RGB.
+
+    The format is known by content. EXIF orientation is applied, transparency is laid over white, and more
+    than 8 bits are rescaled by the range in use. Raises `PhotoError`, which names the file and the cause.
+    """
+    with _naming(photo):
+        if isinstance(photo, np.ndarray):
+            return to_rgb(photo)
+        if isinstance(photo, Image.Image):
+            _check_size(photo)
+            return turn_upright(to_rgb(_decode_with_pillow(photo)), _orientation(photo))
+        if not isinstance(photo, str | os.PathLike | bytes):
+            raise PhotoError("not a photo: pass a path, a file's bytes, a PIL image or an RGB array")
+        with io.BytesIO(photo) if isinstance(photo, bytes) else Path(photo).open("rb") as file:
+            samples, orientation = _decode(file)
+        return turn_upright(to_rgb(samples), orientation)
+
+
+def is_photo(path: Path) -> bool:
+    """Whether the file starts as a photo does. Decodes nothing."""
+    try:
+        with _naming(path), path.open("rb") as file:
+            return _is_heic(file.read(32)) or _read_header(file) is not None
+    except PhotoError:
+        return False
+
+
+@contextmanager
+def _naming(photo: Photo) -> Iterator[None]:
+    """Turn whatever goes wrong into a `PhotoError`: decoders raise many types on damaged files."""
+    try:
+        yield
+    except PhotoError as error:
+        raise PhotoError(f"{photo_label(photo)}: {error}") from None
+    except Exception as error:
+        if isinstance(error, OSError) and error.strerror:
+            cause = f"cannot be read ({error.strerror.lower()})"
+        elif isinstance(error, Image.DecompressionBombError | MemoryError):
+            cause = "too large to decode"
+        else:
+            cause = f"the file is truncated or damaged ({str(error).strip()})"
+        raise PhotoError(f"{photo_label(photo)}: {cause}") from error
+
+
+def _decode(file: IO[bytes]) -> tuple[NDArray[Any], int]:
+    """The samples of a file, and the EXIF orientation that is still to be applied to them."""
+    image = _read_header(file)
+    _check_size(image)
+    samples = None
+    # OpenCV writes a JPEG straight into an array, in half Pillow's time, and keeps all 16 bits of colour.
+    if (image.format == "JPEG" and image.mode != "CMYK") or _has_deep_colour(image):
+        file.seek(0)
+        flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
+        samples = cv2.imdecode(np.frombuffer(file.read(), np.uint8), flags)
+    if samples is None:  # Pillow also says what is wrong with a file that OpenCV gave up on.
+        samples = _decode_with_pillow(image)
+    return samples, 1 if image.format == "TIFF" else _orientation(image)  # Both turn a TIFF themselves.
+
+
+def _read_header(file: IO[bytes]) -> ImageFile.ImageFile:
+    """`Image.open` without its size limit, which is lower than ours and can only be changed for everyone."""
+    file.seek(0)
+    start = file.read(32)
+    if not start:
+        raise PhotoError("the file is empty")
+    if _is_heic(start):
+        return _read_heic_header(file)
+    cause = "not an image, or in a format that cannot be read"
+    for register_formats in (Image.preinit, Image.init):  # The common formats load much faster than all.
+        register_formats()
+        for name, (open_format, accepts) in list(Image.OPEN.items()):
+            try:
+                if name not in _NOT_PHOTOS and (accepts is None or accepts(start[:16]) is True):
+                    file.seek(0)
+                    return open_format(file, "")
+            except (SyntaxError, IndexError, TypeError, struct.error):  # How a plugin says "not mine".
+                if name in ("JPEG", "PNG", "TIFF", "WEBP"):
+                    cause = f"the {name} file is truncated, damaged or of an unusual kind"
+    raise PhotoError(cause)
+
+
+def _is_heic(start: bytes) -> bool:
+    return start[4:8] == b"ftyp" and any(brand in start for brand in _HEIC_BRANDS)
+
+
+def _read_heic_header(file: IO[bytes]) -> ImageFile.ImageFile:
+    try:
+        from pillow_heif import HeifImageFile
+    except ImportError:
+        raise PhotoError("HEIC photos need an extra: pip install 'facegraph[heic]'") from None
+    file.seek(0)
+    image: ImageFile.ImageFile = HeifImageFile(file)
+    return image
+
+
+def _check_size(image: Image.Image) -> None:
+    if image.width * image.height > MAX_PIXELS:
+        raise PhotoError(
+            f"too large: {image.width} x {image.height} is over the limit of {MAX_PIXELS // 10**6} megapixels"
+        )
+
+
+def _has_deep_colour(image: ImageFile.ImageFile) -> bool:
+    """Whether Pillow would keep only the top 8 bits, which are nearly black when 10 or 12 are in use."""
+    if image.mode not in ("RGB", "RGBA") or image.format not in ("PNG", "TIFF", "PPM"):
+        return False
+    return any(";16" in str(tile.args) or tile.codec_name == "ppm" for tile in image.tile[:1])
+
+
+def _decode_with_pillow(image: Image.Image) -> NDArray[Any]:
+    """Convert strip by strip: converting a whole image would hold three more copies of it."""
+    image.load()
+    is_deep_grey = image.mode.startswith(("I", "F"))
+    mode = "RGBA" if image.has_transparency_data else "RGB"
+    samples = np.empty((0, 0), np.uint8)
+    for top in range(0, image.height, _STRIP_ROWS):
+        strip = image.crop((0, top, image.width, min(top + _STRIP_ROWS, image.height)))
+        rows = np.asarray(strip if is_deep_grey else strip.convert(mode))
+        if top == 0:
+            samples = np.empty((image.height, *rows.shape[1:]), rows.dtype)
+        samples[top : top + _STRIP_ROWS] = rows
+    return samples
+
+
+def _orientation(image: Image.Image) -> int:
+    try:
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except (SyntaxError, TypeError, ValueError, struct.error):  # Viewers show a photo whose EXIF is broken.
+        return 1

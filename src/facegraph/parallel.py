@@ -1,0 +1,131 @@
+"""Per-photo work on local threads or on a Dask cluster, behind one `map`."""
+
+import operator
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from facegraph.errors import FacegraphError
+from facegraph.options import Progress
+
+if TYPE_CHECKING:
+    from facegraph.cluster import Cluster
+
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Starts the work on one item, and returns the function that waits for its outcome.
+Start = Callable[[Any], Callable[[], Any]]
+
+# Enough that one slow photo at the head of the queue leaves no thread idle.
+_IN_FLIGHT_PER_THREAD = 8
+
+
+class Workers:
+    """Where bulk work runs: on `jobs` threads (default: one a core), or on the Dask cluster at `cluster`.
+
+    Leaving a `with` block closes the connection to the cluster. Local threads need no closing.
+    """
+
+    def __init__(self, jobs: int | None = None, cluster: str | None = None) -> None:
+        if jobs is not None and jobs < 1:
+            raise ValueError(f"jobs must be at least 1, not {jobs}")
+        self.jobs = jobs or _usable_cores()
+        self._cluster = _connect(cluster) if cluster else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._cluster:
+            self._cluster.close()
+
+    def map(
+        self,
+        function: Callable[[Shared, Item], Result],
+        shared: Shared,
+        items: Iterable[Item],
+        *,
+        progress: Progress | None = None,
+        stage: str = "Working",
+    ) -> Iterator[Result | FacegraphError]:
+        """Yield `function(shared, item)` for each item in order, or the `FacegraphError` that it raised.
+
+        Only a few items a thread are taken ahead. On a cluster, `function` must be importable, `shared` goes
+        to each worker once, and a `Path` in an item arrives as the file's content (`images.NamedBytes`).
+        """
+        total = operator.length_hint(items)
+        work = partial(_attempt, function)
+        session: AbstractContextManager[Start]
+        if self._cluster:
+            session, threads = self._cluster.session(work, shared), self._cluster.threads
+        else:
+            session, threads = _thread_session(partial(work, shared), self.jobs), self.jobs
+        with session as start:
+            for done, outcome in enumerate(_in_order(start, items, threads * _IN_FLIGHT_PER_THREAD), 1):
+                if progress:
+                    progress(stage, done, max(done, total))
+                yield outcome
+
+
+@contextmanager
+def single_threaded_libraries() -> Iterator[None]:
+    """Hold BLAS and OpenCV to one thread a caller: their own pools would only fight the workers for cores."""
+    import cv2
+    from threadpoolctl import threadpool_limits
+
+    opencv_threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        cv2.setNumThreads(opencv_threads)
+
+
+@contextmanager
+def _thread_session(work: Callable[[Any], Any], jobs: int) -> Iterator[Start]:
+    pool = ThreadPoolExecutor(jobs, thread_name_prefix="facegraph")
+    with single_threaded_libraries():
+        try:
+            yield lambda item: pool.submit(work, item).result
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _in_order(start: Start, items: Iterable[Any], limit: int) -> Iterator[Any]:
+    in_flight: deque[Callable[[], Any]] = deque()
+    for item in items:
+        in_flight.append(start(item))
+        if len(in_flight) >= limit:
+            yield in_flight.popleft()()
+    while in_flight:
+        yield in_flight.popleft()()
+
+
+def _attempt(
+    function: Callable[[Shared, Item], Result], shared: Shared, item: Item
+) -> Result | FacegraphError:
+    try:
+        return function(shared, item)
+    except FacegraphError as error:
+        # Its traceback would keep the decoded photo alive for as long as the caller keeps the error.
+        error.__cause__ = error.__context__ = None
+        return error.with_traceback(None)
+
+
+def _connect(address: str) -> "Cluster":
+    try:
+        from facegraph.cluster import Cluster
+    except ImportError as error:
+        raise FacegraphError("a cluster needs an extra: pip install 'facegraph[cluster]'") from error
+    return Cluster(address)
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -26,7 +26,7 @@ class Embedder:
     name
         "dlib", or the name of the user's file.
     onnx : (bytes,) uint8, optional
-        The user's whole network, so that a model does not depend on that file. None for dlib's, which is pulled.
+        The user's whole network, so that a model outlives that file. None for dlib's, which is pulled.
     mean, scale, bgr
         The network is given (pixel - mean) / scale, for pixels of 0 to 255, in RGB order unless `bgr`.
     """

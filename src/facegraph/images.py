@@ -130,7 +130,7 @@ def _read_header(file: IO[bytes]) -> ImageFile.ImageFile:
                     file.seek(0)
                     return open_format(file, "")
             except (SyntaxError, IndexError, TypeError, struct.error):  # How a plugin says "not mine".
-                if name in ("JPEG", "PNG", "TIFF", "WEBP"):
+                if name in ("AVIF", "JPEG", "PNG", "TIFF", "WEBP"):
                     cause = f"the {name} file is truncated, damaged or of an unusual kind"
     raise PhotoError(cause)
 

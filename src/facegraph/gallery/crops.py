@@ -1,0 +1,71 @@
+"""A face as a gallery keeps it: enough to match it densely, or to describe it with another model."""
+
+import io
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from facegraph.arrays import Floats
+from facegraph.detection.face import PORTRAIT_SIZE, Box, Face
+from facegraph.errors import GalleryError
+from facegraph.recognition.model import Model
+
+
+class Origin(NamedTuple):
+    """Where a face came from: the photo's SHA-256, which of its faces (from 1), and its path, if any."""
+
+    digest: str
+    number: int
+    source: str | None
+
+
+class Crop(NamedTuple):
+    """A row of `crops`: an origin, the model that cut the face out, and the face as JSON and PNG."""
+
+    digest: str
+    number: int
+    source: str | None
+    framed_by: str
+    geometry: str
+    portrait: bytes
+
+
+def pack(face: Face, origin: Origin, model: Model) -> Crop:
+    geometry = {
+        "box": [int(side) for side in face.box],
+        "yaw": float(face.yaw),
+        "landmarks": None if face.landmarks is None else face.landmarks.tolist(),
+    }
+    # Lossless, so that a stored face scores exactly as its photo does. OpenCV's encoder is the faster one.
+    _, png = cv2.imencode(".png", cv2.cvtColor(face.portrait, cv2.COLOR_RGB2BGR))
+    return Crop(*origin, model.identity, json.dumps(geometry), png.tobytes())
+
+
+def unpack(crop: Crop) -> Face:
+    """The face as it was stored. Checks everything, since a crop may come from someone else's export."""
+    try:
+        geometry = json.loads(crop.geometry)
+        box, yaw = Box(*map(int, geometry["box"])), float(geometry["yaw"])
+        landmarks = geometry["landmarks"]
+        if landmarks is not None:
+            landmarks = np.asarray_chkfinite(landmarks, dtype=np.float32).reshape(5, 2)
+        with Image.open(io.BytesIO(crop.portrait), formats=["PNG"]) as image:
+            if image.size != (PORTRAIT_SIZE, PORTRAIT_SIZE) or not np.isfinite(yaw):
+                raise ValueError("wrong size or pose")
+            return Face(box, np.asarray(image.convert("RGB")), yaw, landmarks)
+    except (OSError, ValueError, TypeError, KeyError, OverflowError, Image.DecompressionBombError) as error:
+        raise GalleryError(f"The stored face from {crop.source or 'an upload'} is damaged.") from error
+
+
+def face_for(model: Model, crop: Crop) -> Face:
+    """The stored face, framed as `model` expects. What is stored stays the original and never degrades."""
+    face = unpack(crop)
+    return face if crop.framed_by == model.identity else model.reframe(face)
+
+
+def describe_crops(model: Model, crops: Sequence[Crop]) -> Floats:
+    return model.describe([face_for(model, crop) for crop in crops])

@@ -1,0 +1,139 @@
+"""Naming faces against a gallery that other threads and processes may be changing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from sqlite3 import Connection
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from facegraph.arrays import Floats
+from facegraph.detection.face import Face
+from facegraph.gallery import store
+from facegraph.gallery.binding import ModelBinding
+from facegraph.gallery.crops import face_for
+from facegraph.gallery.database import Database
+from facegraph.images import Photo, photo_label
+from facegraph.options import Method
+from facegraph.recognition.choice import choose_face
+from facegraph.recognition.identification import Enrolled, identify_face
+from facegraph.recognition.model import Model
+from facegraph.recognition.results import Match
+
+if TYPE_CHECKING:
+    from facegraph.gallery.index import ApproximateIndex
+
+# Up to this many faces, every template is held in memory and scored.
+EXACT_LIMIT = 20_000
+_CACHED_FACES = 256
+
+
+class Probes(NamedTuple):
+    """The faces of one photo, and the identity of the model that described them."""
+
+    faces: list[Face]
+    templates: Floats
+    described_by: str
+
+
+def find_probes(model: Model, photo: Photo, *, cropped: bool, face: int | None) -> Probes:
+    faces = model.find_faces(photo, cropped=cropped)
+    if face is not None:
+        faces = [choose_face(faces, face, photo_label(photo))]
+    return Probes(faces, model.describe(faces), model.identity)
+
+
+class _OvertakenError(Exception):
+    """A face was forgotten, or the gallery reindexed, in the middle of a search."""
+
+
+@dataclass
+class _Memory:
+    """What is kept between searches with one model."""
+
+    model: Model
+    revision: int = -1
+    everyone: Enrolled | None = None
+    index: "ApproximateIndex | None" = None
+
+
+class Search:
+    """Each search first reads the gallery's revision, so what it keeps in memory is never out of date."""
+
+    def __init__(self, database: Database, binding: ModelBinding) -> None:
+        self._database = database
+        self._binding = binding
+        self._memory: _Memory | None = None
+
+    def name_faces(self, probes: Probes, *, top: int, method: Method, fmr: float) -> list[Match]:
+        while True:
+            model = self._binding.current()
+            if probes.described_by != model.identity:
+                faces = [model.reframe(face) for face in probes.faces]
+                probes = Probes(faces, model.describe(faces), model.identity)
+            try:
+                # The dense look runs outside any transaction, so it holds up no other thread or process.
+                return [
+                    identify_face(model, face, template, enrolled, top=top, method=method, fmr=fmr)
+                    if (enrolled := self.shortlist(model, template)).total_faces
+                    else Match(face.box, None, ())
+                    for face, template in zip(probes.faces, probes.templates, strict=True)
+                ]
+            except _OvertakenError:
+                continue
+
+    def shortlist(self, model: Model, template: Floats) -> Enrolled:
+        """The faces worth scoring against a template: all of a small gallery, or the best by its index."""
+        with self._database.reading() as connection:
+            header = store.header(connection)
+            if header.model_identity != model.identity:
+                raise _OvertakenError
+            memory = self._memory
+            if memory is None or memory.model.identity != model.identity:
+                memory = self._memory = _Memory(model)
+            if memory.revision != header.revision:
+                self._catch_up(connection, memory, header)
+            index = memory.index
+            if index is None:
+                assert memory.everyone is not None
+                return memory.everyone
+            enrolled = self._read(connection, model, header, index.nearest(template))
+        index.save(self._database)
+        return enrolled
+
+    def _catch_up(self, connection: Connection, memory: _Memory, header: store.Header) -> None:
+        if header.faces <= EXACT_LIMIT:
+            memory.everyone, memory.index = self._read(connection, memory.model, header), None
+        else:
+            from facegraph.gallery.index import ApproximateIndex
+
+            memory.everyone, memory.index = None, memory.index or ApproximateIndex(memory.model)
+            memory.index.catch_up(connection)
+        memory.revision = header.revision
+
+    def _read(
+        self, connection: Connection, model: Model, header: store.Header, only: list[int] | None = None
+    ) -> Enrolled:
+        rows = store.templates(connection, only)
+        names = dict(zip(rows.people, rows.names, strict=True))
+        # The dense matcher keeps what it prepares for as long as it is handed the same Face.
+        load_face = lru_cache(_CACHED_FACES)(partial(self._load_face, model))
+
+        def load_faces(numbers: Sequence[int]) -> list[Face]:
+            return [load_face(rows.faces[number]) for number in numbers]
+
+        return Enrolled(
+            templates=rows.templates,
+            people=np.array(rows.people),
+            name_of=names.__getitem__,
+            load_faces=load_faces,
+            total_faces=header.faces,
+        )
+
+    def _load_face(self, model: Model, face: int) -> Face:
+        with self._database.reading() as connection:
+            crop = store.crop(connection, face)
+        if crop is None:
+            raise _OvertakenError
+        return face_for(model, crop)

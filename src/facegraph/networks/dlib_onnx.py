@@ -1,108 +1,105 @@
 """Converting dlib's face network (a 29-layer ResNet) from dlib's own file format to ONNX, without dlib.
 
 Only the one published file is understood; `weights.pull` checks its SHA-256 first.
-The result takes (n, 3, 150, 150) RGB values of 0 to 255 and gives dlib's (n, 128) descriptors.
 """
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from facegraph.arrays import Floats
+from facegraph.networks.onnx_graph import OnnxGraph
 
-_CHIP_SIZE = 150
-_DIMENSION = 128
 _PIXEL_MEAN = np.array([122.782, 117.001, 104.298])
 _PIXEL_SCALE = 256
+_PIXEL_LIMIT = 151
 _STEM_CHANNELS = 32
 _STEM_SIDE = 35
-# Channels and residual blocks of each stage. Every stage after the first starts by halving the picture.
-_STAGES = ((32, 3), (64, 4), (128, 3), (256, 3), (256, 1))
+_STEM_LIMIT = 8.9
 
 
-def convert_to_onnx(serialised: bytes) -> bytes:
-    """Return the ONNX file for the bytes of dlib_face_recognition_resnet_model_v1.dat."""
+class _Block(NamedTuple):
+    """A residual block, and the limits at which its values are cut off to fit 8 bits."""
+
+    channels: int
+    halves: bool
+    hidden_limit: float
+    branch_limit: float
+    output_limit: float
+
+
+# Each limit is the one with the least squared error of rounding, over photos of the London set.
+_BLOCKS = (
+    _Block(32, False, 8.7, 7.6, 11),
+    _Block(32, False, 7.1, 9.4, 14),
+    _Block(32, False, 7.9, 10, 20),
+    _Block(64, True, 9.4, 7.7, 12),
+    _Block(64, False, 5.7, 6.2, 15),
+    _Block(64, False, 5, 6, 18),
+    _Block(64, False, 5.5, 5.8, 18),
+    _Block(128, True, 5.9, 4.9, 9),
+    _Block(128, False, 4, 4.2, 7.5),
+    _Block(128, False, 4.9, 5.2, 7.5),
+    _Block(256, True, 6.7, 13, 16),
+    _Block(256, False, 5.6, 8, 13),
+    _Block(256, False, 3.1, 2.8, 12),
+    _Block(256, True, 8.7, 3.2, 4.3),
+)
+
+
+def convert_to_onnx(serialised: bytes, *, exact: bool = False) -> bytes:
+    """Return the ONNX file for the bytes of dlib_face_recognition_resnet_model_v1.dat.
+
+    It takes (1, 3, 150, 150) RGB values of 0 to 255 and gives dlib's (1, 128) descriptor. It computes in
+    8-bit integers, which is nearly twice as fast, unless `exact` asks for dlib's own 32-bit floats.
+    """
     tensors = _read_tensors(serialised)
-    graph = _Graph()
+    graph = OnnxGraph(exact=exact)
 
+    maps = graph.round(graph.add("Sub", "pixels", _PIXEL_MEAN[:, None, None]), _PIXEL_LIMIT, signed=True)
     filters, bias = _folded_convolution(tensors, _STEM_CHANNELS, 3, side=7)
-    # The first convolution has no padding, so it can take in the scaling of the pixels exactly.
-    filters = filters / _PIXEL_SCALE
-    bias = bias - filters.sum(axis=(2, 3)) @ _PIXEL_MEAN
-    maps = graph.add("Relu", graph.add("Conv", "pixels", filters, bias, strides=(2, 2)))
-    maps = graph.add("MaxPool", maps, kernel_shape=(3, 3), strides=(2, 2))
+    maps = graph.convolve(maps, filters / _PIXEL_SCALE, bias, stride=2, padding=0)
+    maps = graph.round(graph.add("Relu", maps), _STEM_LIMIT)
+    maps = graph.round(graph.add("MaxPool", maps, kernel_shape=(3, 3), strides=(2, 2)), _STEM_LIMIT)
 
-    channels, side = _STEM_CHANNELS, _STEM_SIDE
-    for stage, (width, blocks) in enumerate(_STAGES):
-        for block in range(blocks):
-            first = _folded_convolution(tensors, width, channels, side=3)
-            second = _folded_convolution(tensors, width, width, side=3)
-            if stage > 0 and block == 0:
-                maps, side = _halving_block(graph, maps, first, second, side), side // 2
-            else:
-                maps = graph.add("Add", _branch(graph, maps, first, second, stride=1), maps)
-            maps, channels = graph.add("Relu", maps), width
+    channels, side, limit = _STEM_CHANNELS, _STEM_SIDE, _STEM_LIMIT
+    for block in _BLOCKS:
+        branch = _branch(graph, maps, tensors, block, channels)
+        if block.halves:
+            # dlib adds maps of unequal shapes as if the smaller went on with zeros.
+            pooled = graph.round(graph.add("AveragePool", maps, kernel_shape=(2, 2), strides=(2, 2)), limit)
+            maps = graph.round(_pad(graph, pooled, channels=block.channels - channels), limit)
+            if side % 2 == 0:
+                branch = graph.round(_pad(graph, branch, pixels=1), block.branch_limit, signed=True)
+            side //= 2
+        maps = graph.round(graph.add("Relu", graph.add("Add", branch, maps)), block.output_limit)
+        channels, limit = block.channels, block.output_limit
 
     pooled = graph.add("Flatten", graph.add("GlobalAveragePool", maps))
-    output = graph.add("MatMul", pooled, next(tensors).reshape(channels, _DIMENSION))
-    return graph.serialise("pixels", output)
+    output = graph.add("MatMul", pooled, next(tensors).reshape(channels, 128))
+    return graph.serialise(
+        "dlib_face_recognition_resnet_model_v1", {"pixels": (1, 3, 150, 150), output: (1, 128)}
+    )
 
 
-class _Graph:
-    """An ONNX graph under construction: `add` takes names and arrays, and returns its output's name."""
-
-    def __init__(self) -> None:
-        self._nodes: list[NodeProto] = []
-        self._constants: list[TensorProto] = []
-
-    def add(self, operator: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        output = f"{operator}_{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, names, [output], **attributes))
-        return output
-
-    def _constant(self, array: np.ndarray) -> str:
-        name = f"constant_{len(self._constants)}"
-        stored = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
-        self._constants.append(numpy_helper.from_array(stored, name))
-        return name
-
-    def serialise(self, pixels: str, output: str) -> bytes:
-        graph = helper.make_graph(
-            self._nodes,
-            "dlib_face_recognition_resnet_model_v1",
-            [helper.make_tensor_value_info(pixels, TensorProto.FLOAT, ["faces", 3, _CHIP_SIZE, _CHIP_SIZE])],
-            [helper.make_tensor_value_info(output, TensorProto.FLOAT, ["faces", _DIMENSION])],
-            self._constants,
-        )
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=7)
-        return bytes(model.SerializeToString())
+def _branch(graph: OnnxGraph, maps: str, tensors: Iterator[Floats], block: _Block, channels: int) -> str:
+    stride, padding = (2, 0) if block.halves else (1, 1)
+    first = _folded_convolution(tensors, block.channels, channels, side=3)
+    hidden = graph.add("Relu", graph.convolve(maps, *first, stride=stride, padding=padding))
+    second = _folded_convolution(tensors, block.channels, block.channels, side=3)
+    branch = graph.convolve(graph.round(hidden, block.hidden_limit), *second, stride=1, padding=1)
+    return graph.round(branch, block.branch_limit, signed=True)
 
 
-_Convolution = tuple[Floats, Floats]
+def _pad(graph: OnnxGraph, maps: str, *, channels: int = 0, pixels: int = 0) -> str:
+    return graph.add("Pad", maps, np.array([0, 0, 0, 0, 0, channels, pixels, pixels], np.int64))
 
 
-def _branch(graph: _Graph, maps: str, first: _Convolution, second: _Convolution, *, stride: int) -> str:
-    padding = 1 if stride == 1 else 0
-    maps = graph.add("Conv", maps, *first, strides=(stride, stride), pads=[padding] * 4)
-    return graph.add("Conv", graph.add("Relu", maps), *second, pads=[1] * 4)
-
-
-def _halving_block(graph: _Graph, maps: str, first: _Convolution, second: _Convolution, side: int) -> str:
-    """dlib adds maps of unequal shapes as if the smaller went on with zeros, so both are padded to match."""
-    branch = _branch(graph, maps, first, second, stride=2)
-    if side % 2 == 0:
-        branch = graph.add("Pad", branch, np.array([0, 0, 0, 0, 0, 0, 1, 1]))
-    shortcut = graph.add("AveragePool", maps, kernel_shape=(2, 2), strides=(2, 2))
-    width, channels = first[0].shape[:2]
-    shortcut = graph.add("Pad", shortcut, np.array([0, 0, 0, 0, 0, width - channels, 0, 0]))
-    return graph.add("Add", branch, shortcut)
-
-
-def _folded_convolution(tensors: Iterator[Floats], width: int, channels: int, *, side: int) -> _Convolution:
+def _folded_convolution(
+    tensors: Iterator[Floats], width: int, channels: int, *, side: int
+) -> tuple[Floats, Floats]:
     """The next convolution's filters and bias, with the affine layer that follows it multiplied in."""
     parameters = next(tensors).astype(np.float64)
     gain, offset = next(tensors).reshape(2, width)

@@ -36,7 +36,7 @@ def fplbp(
             f"and radii {inner_radius}, {outer_radius}"
         )
     height, width = image.shape
-    padded = np.pad(np.asarray(image, np.float32), outer_radius + 1, mode="edge")
+    padded: Floats = np.pad(np.asarray(image, np.float32), outer_radius + 1, mode="edge")
 
     def shifted(radius: int, step: int) -> Floats:
         angle = 2 * np.pi * step / _PATCHES - np.pi

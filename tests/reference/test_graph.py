@@ -55,12 +55,13 @@ def test_as_printed_the_edges_saturate_and_rescaled_every_centrality_counts():
     assert chi_square_similarity(np.array(2.0)) == pytest.approx(1)
     assert not centralities(edge_weights(histograms, people, rescale=False)).betweenness.any()
     balanced = centralities(edge_weights(histograms, people)).balanced()
-    np.testing.assert_allclose(balanced.mean(axis=1), 1, rtol=1e-5)
-    assert (balanced.std(axis=1) > 0.05).all()
+    np.testing.assert_allclose(np.linalg.norm(balanced, axis=1), 1, rtol=1e-5)
+    assert (balanced.std(axis=1) > 0.05 * balanced.mean(axis=1)).all()
 
 
 def test_two_nodes_have_no_betweenness_to_balance():
-    np.testing.assert_array_equal(centralities(np.full((2, 2), 0.5)).balanced(), [[1, 1], [0, 0], [1, 1]])
+    squares = centralities(np.full((2, 2), 0.5)).balanced() ** 2
+    np.testing.assert_allclose(squares, [[0.5, 0.5], [0, 0], [0.5, 0.5]], rtol=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facegraph.arrays import Booleans, Floats, Integers
+from facegraph.arrays import Booleans, Floats, Integers, unit_length
 
 DEGREES_OF_FREEDOM = 59
 _WEAKEST_EDGE = 1e-3  # keeps the graph complete, and 1 / w finite
@@ -19,14 +19,11 @@ class Centralities:
     closeness: Floats
 
     def balanced(self) -> Floats:
-        """The three measures as rows of a (3, N) array, each scaled to a mean of 1 unless it is all zero.
+        """The three measures as rows of a (3, N) array, each of length 1 unless it is all zero.
 
         As printed, closeness is about N squared times smaller than weakness and would count for nothing.
         """
-        measures = np.stack([self.weakness, self.betweenness, self.closeness])
-        means = measures.mean(axis=1, keepdims=True)
-        balanced: Floats = measures / np.where(means > 0, means, 1)
-        return balanced.astype(np.float32)
+        return unit_length(np.stack([self.weakness, self.betweenness, self.closeness])).astype(np.float32)
 
 
 def chi_square_similarity(distances: Floats) -> Floats:

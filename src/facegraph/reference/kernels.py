@@ -1,12 +1,12 @@
 """Compiled loops of the 2014 recipe. Callers check the arguments and import this module on first use."""
 
 import numpy as np
-from numba import njit
 
 from facegraph.arrays import Floats, Integers
+from facegraph.kernels import kernel
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def count_codes(maps: Integers, bins: int, regions: Integers) -> Floats:
     counts = np.zeros((len(regions), len(maps), bins), np.float32)
     for layer in range(len(maps)):
@@ -19,9 +19,9 @@ def count_codes(maps: Integers, bins: int, regions: Integers) -> Floats:
     return counts
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@kernel
 def least_chi_square(histograms: Floats, people: Integers, count: int) -> Floats:
-    least = np.full((count, count), np.inf)
+    least = np.full((count, count), 1e30)
     for first in range(len(histograms)):
         for second in range(first):
             one, other = people[first], people[second]
@@ -33,7 +33,7 @@ def least_chi_square(histograms: Floats, people: Integers, count: int) -> Floats
     return least
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def count_shared_hashes(queries: Integers, starts: Integers, holders: Integers, size: int) -> Integers:
     shared = np.zeros((len(queries), size), np.uint8)
     for query in range(len(queries)):

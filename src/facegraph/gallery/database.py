@@ -8,6 +8,7 @@ from pathlib import Path
 
 from facegraph.errors import GalleryError
 from facegraph.files import StrPath
+from facegraph.gallery.errors import NoGalleryError
 from facegraph.gallery.schema import APPLICATION_ID, FORMAT_VERSION, SCHEMA
 
 LOCK_WAIT_SECONDS = 120
@@ -53,7 +54,9 @@ class Database:
 
     def require(self) -> None:
         if not self.exists():
-            raise GalleryError(f"There is no gallery at {self.path}. Check the path, or enrol someone first.")
+            raise NoGalleryError(
+                f"There is no gallery at {self.path}. Check the path, or enrol someone first."
+            )
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:

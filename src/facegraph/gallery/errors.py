@@ -3,6 +3,10 @@
 from facegraph.errors import GalleryError
 
 
+class NoGalleryError(GalleryError):
+    """Nobody has ever been enrolled at this path."""
+
+
 class InvalidNameError(GalleryError):
     """A person's name is empty, too long or not printable."""
 

@@ -67,6 +67,6 @@ def _swap(connection: Connection, model: Model) -> None:
     connection.execute("DROP TABLE templates")
     connection.execute("ALTER TABLE staged_templates RENAME TO templates")
     connection.execute(f"CREATE TABLE staged_templates {TEMPLATE_COLUMNS}")
-    connection.execute("UPDATE search_index SET block = NULL, data = NULL")
+    store.drop_index(connection)
     connection.execute("UPDATE gallery SET staged_identity = NULL")
     store.set_model(connection, model.name, model.identity)

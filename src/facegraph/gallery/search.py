@@ -1,7 +1,7 @@
 """Naming faces against a gallery that other threads and processes may be changing."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache, partial
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 
 from facegraph.arrays import Floats
 from facegraph.detection.face import Face
+from facegraph.errors import GalleryError
 from facegraph.gallery import store
 from facegraph.gallery.binding import ModelBinding
 from facegraph.gallery.crops import face_for
@@ -48,14 +49,12 @@ class _OvertakenError(Exception):
     """A face was forgotten, or the gallery reindexed, in the middle of a search."""
 
 
-@dataclass
-class _Memory:
-    """What is kept between searches with one model."""
+class _Memory(NamedTuple):
+    """What is kept between searches, for as long as the gallery stays at this revision."""
 
-    model: Model
-    revision: int = -1
-    everyone: Enrolled | None = None
-    index: "ApproximateIndex | None" = None
+    revision: int
+    faces: "Enrolled | ApproximateIndex"
+    load_face: Callable[[int], Face]
 
 
 class Search:
@@ -85,51 +84,48 @@ class Search:
 
     def shortlist(self, model: Model, template: Floats) -> Enrolled:
         """The faces worth scoring against a template: all of a small gallery, or the best by its index."""
+        self._complete_index(model)
         with self._database.reading() as connection:
             header = store.header(connection)
             if header.model_identity != model.identity:
                 raise _OvertakenError
             memory = self._memory
-            if memory is None or memory.model.identity != model.identity:
-                memory = self._memory = _Memory(model)
-            if memory.revision != header.revision:
-                self._catch_up(connection, memory, header)
-            index = memory.index
-            if index is None:
-                assert memory.everyone is not None
-                return memory.everyone
-            enrolled = self._read(connection, model, header, index.nearest(template))
-        index.save(self._database)
-        return enrolled
+            if memory is None or memory.revision != header.revision:
+                memory = self._memory = self._catch_up(connection, model, header)
+            if isinstance(memory.faces, Enrolled):
+                return memory.faces
+            return _enrolled(
+                store.templates(connection, memory.faces.nearest(template)), header, memory.load_face
+            )
 
-    def _catch_up(self, connection: Connection, memory: _Memory, header: store.Header) -> None:
-        if header.faces <= EXACT_LIMIT:
-            memory.everyone, memory.index = self._read(connection, memory.model, header), None
-        else:
-            from facegraph.gallery.index import ApproximateIndex
+    def _complete_index(self, model: Model) -> None:
+        with self._database.reading() as connection:
+            header = store.header(connection)
+            if header.faces <= EXACT_LIMIT or (self._memory and self._memory.revision == header.revision):
+                return
+            from facegraph.gallery import index
 
-            memory.everyone, memory.index = None, memory.index or ApproximateIndex(memory.model)
-            memory.index.catch_up(connection)
-        memory.revision = header.revision
+            if index.is_complete(connection):
+                return
+        # A read-only gallery is searched all the same, only slower to start.
+        with suppress(GalleryError), self._database.writing() as connection:
+            if store.header(connection).model_identity == model.identity:
+                index.complete(connection, model)
 
-    def _read(
-        self, connection: Connection, model: Model, header: store.Header, only: list[int] | None = None
-    ) -> Enrolled:
-        rows = store.templates(connection, only)
-        names = dict(zip(rows.people, rows.names, strict=True))
+    def _catch_up(self, connection: Connection, model: Model, header: store.Header) -> _Memory:
         # The dense matcher keeps what it prepares for as long as it is handed the same Face.
         load_face = lru_cache(_CACHED_FACES)(partial(self._load_face, model))
+        if header.faces <= EXACT_LIMIT:
+            return _Memory(
+                header.revision, _enrolled(store.templates(connection), header, load_face), load_face
+            )
+        from facegraph.gallery.index import ApproximateIndex
 
-        def load_faces(numbers: Sequence[int]) -> list[Face]:
-            return [load_face(rows.faces[number]) for number in numbers]
-
-        return Enrolled(
-            templates=rows.templates,
-            people=np.array(rows.people),
-            name_of=names.__getitem__,
-            load_faces=load_faces,
-            total_faces=header.faces,
-        )
+        index = self._memory.faces if self._memory else None
+        if not isinstance(index, ApproximateIndex) or index.model.identity != model.identity:
+            index = ApproximateIndex(model)
+        index.catch_up(connection)
+        return _Memory(header.revision, index, load_face)
 
     def _load_face(self, model: Model, face: int) -> Face:
         with self._database.reading() as connection:
@@ -137,3 +133,13 @@ class Search:
         if crop is None:
             raise _OvertakenError
         return face_for(model, crop)
+
+
+def _enrolled(rows: store.Templates, header: store.Header, load_face: Callable[[int], Face]) -> Enrolled:
+    return Enrolled(
+        templates=rows.templates,
+        people=np.array(rows.people),
+        name_of=dict(zip(rows.people, rows.names, strict=True)).__getitem__,
+        load_faces=lambda numbers: [load_face(rows.faces[number]) for number in numbers],
+        total_faces=header.faces,
+    )

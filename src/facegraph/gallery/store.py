@@ -194,6 +194,10 @@ def move_faces(connection: Connection, source: int, into: int) -> int:
     return len(moved)
 
 
+def drop_index(connection: Connection) -> None:
+    connection.execute("UPDATE search_index SET block = NULL, data = NULL WHERE block NOT NULL")
+
+
 def _count(connection: Connection, face: int, change: int) -> None:
     """Note that a face came or went. Its block of the index goes in the same commit, so none is stale."""
     connection.execute("UPDATE gallery SET faces = faces + ?", (change,))

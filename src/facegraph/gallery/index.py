@@ -1,0 +1,112 @@
+"""The approximate search of a large gallery: a FAISS fast scan over short codes of all its faces.
+
+The codes live in the gallery's own file, in blocks that any change to their faces throws away in the same
+commit. So the index is never stale, only incomplete, and a search encodes the blocks that it finds missing.
+"""
+
+from itertools import islice
+from sqlite3 import Connection
+from typing import NamedTuple
+
+import numpy as np
+
+from facegraph.arrays import Floats
+from facegraph.gallery import store
+from facegraph.gallery.codebook import CODE_BYTES, Codebook, codes_of, empty_index
+from facegraph.gallery.schema import BLOCK_FACES
+from facegraph.recognition.model import Model
+
+SHORTLIST = 200
+TRAINING_FACES = 8192
+
+_CODEBOOK = -1  # Its block number in the table.
+_BLOCK_BYTES = BLOCK_FACES * CODE_BYTES
+
+
+class _Stored(NamedTuple):
+    """What the file holds: the row of each block, or None if it is missing. A row's data never changes."""
+
+    codebook: Codebook | None
+    rows: list[int | None]
+
+
+def is_complete(connection: Connection) -> bool:
+    return None not in _stored(connection).rows
+
+
+def complete(connection: Connection, model: Model) -> None:
+    """Add what the file's index lacks. Needs a writing transaction."""
+    insert = "INSERT INTO search_index (block, data) VALUES (?, ?)"
+    codebook, rows = _stored(connection)
+    if codebook is None:
+        codebook = _fit(connection, model)
+        store.drop_index(connection)
+        connection.execute(insert, (_CODEBOOK, codebook.to_bytes()))
+    for block, row in enumerate(rows):
+        if row is None:
+            connection.execute(insert, (block, _encode(connection, model, codebook, block)))
+
+
+class ApproximateIndex:
+    """The index in memory; face id n is slot n. Use it only inside transactions, which are its lock."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._loaded = _Stored(None, [])
+        self._index = empty_index()
+
+    def catch_up(self, connection: Connection) -> None:
+        """Read the blocks that are new. Any that are missing, as in a read-only file, are encoded here."""
+        codebook, rows = _stored(connection)
+        codebook = codebook or self._loaded.codebook or _fit(connection, self.model)
+        loaded = dict(enumerate(self._loaded.rows))
+        self._loaded = _Stored(None, [])
+        codebook.install(self._index)
+        self._index.codes.resize(len(rows) * _BLOCK_BYTES)
+        self._index.ntotal = self._index.ntotal2 = len(rows) * BLOCK_FACES
+        codes = codes_of(self._index).reshape(len(rows), _BLOCK_BYTES)
+        for block, row in enumerate(rows):
+            if row is None:
+                codes[block] = np.frombuffer(_encode(connection, self.model, codebook, block), np.uint8)
+            elif row != loaded.get(block):
+                codes[block] = np.frombuffer(_read(connection, row), np.uint8)
+        self._loaded = _Stored(codebook, rows)
+
+    def nearest(self, template: Floats) -> list[int]:
+        """The ids whose codes score highest. A few may be of faces that are gone."""
+        assert self._loaded.codebook is not None
+        query = self.model.search_vectors(template[None]) @ self._loaded.codebook.axes
+        slots: list[int] = self._index.search(query, SHORTLIST)[1][0].tolist()
+        return slots
+
+
+def _stored(connection: Connection) -> _Stored:
+    query = "SELECT block, id FROM search_index WHERE block = ? OR block >= 0 AND length(data) = ?"
+    rows = dict(connection.execute(query, (_CODEBOOK, _BLOCK_BYTES)))
+    codebook = Codebook.from_bytes(_read(connection, rows[_CODEBOOK])) if _CODEBOOK in rows else None
+    (last_face,) = connection.execute("SELECT coalesce(max(id), 0) FROM faces").fetchone()
+    return _Stored(
+        codebook, [rows.get(block) if codebook else None for block in range(last_face // BLOCK_FACES + 1)]
+    )
+
+
+def _read(connection: Connection, row: int) -> bytes:
+    data: bytes = connection.execute("SELECT data FROM search_index WHERE id = ?", (row,)).fetchone()[0]
+    return data
+
+
+def _fit(connection: Connection, model: Model) -> Codebook:
+    step = max(1, store.header(connection).faces // TRAINING_FACES)
+    faces = [
+        face for (face,) in islice(connection.execute("SELECT id FROM faces ORDER BY id"), 0, None, step)
+    ]
+    return Codebook.fit(model.search_vectors(store.templates(connection, faces).templates))
+
+
+def _encode(connection: Connection, model: Model, codebook: Codebook, block: int) -> bytes:
+    first = block * BLOCK_FACES
+    present = store.templates(connection, list(range(first, first + BLOCK_FACES)))
+    vectors = np.tile(codebook.mean, (BLOCK_FACES, 1))  # An empty slot scores like an average stranger.
+    if present.faces:
+        vectors[np.array(present.faces) - first] = model.search_vectors(present.templates)
+    return codebook.encode(vectors)

@@ -1,0 +1,117 @@
+"""Sorting unlabelled photos by person."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from facegraph.arrays import Floats, Integers
+from facegraph.detection.face import Box
+from facegraph.detection.quality import flaw
+from facegraph.errors import FacegraphError
+from facegraph.files import StrPath
+from facegraph.images import Photo
+from facegraph.options import DEFAULT_FMR, Progress
+from facegraph.parallel import Workers
+from facegraph.recognition.catalog import load_model
+from facegraph.recognition.linkage import link_by_average
+from facegraph.recognition.model import Model
+
+
+@dataclass(frozen=True)
+class GroupedFace:
+    """One face of a `Grouping`.
+
+    Attributes
+    ----------
+    photo
+        The position of its photo among those given.
+    reason
+        Why the face was too poor to judge; otherwise None.
+    """
+
+    photo: int
+    box: Box
+    faces_in_photo: int
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Faces sorted by person.
+
+    Attributes
+    ----------
+    groups
+        The faces of each person, largest group first. A face that matches no other is a group of one.
+    unjudged
+        Faces too small, blurred or dark to place.
+    errors
+        By position, why a photo gave no face.
+    """
+
+    groups: tuple[tuple[GroupedFace, ...], ...]
+    unjudged: tuple[GroupedFace, ...]
+    errors: dict[int, FacegraphError]
+
+
+def group(
+    photos: Iterable[Photo],
+    *,
+    model: Model | StrPath | None = None,
+    cropped: bool = False,
+    fmr: float = DEFAULT_FMR,
+    workers: Workers | None = None,
+    progress: Progress | None = None,
+) -> Grouping:
+    """Sort every face in `photos` by person. Two faces of one photo never share a group.
+
+    A lower `fmr` mixes fewer people and splits more. The photos are only read.
+    """
+    model = load_model(model)
+    faces: list[GroupedFace] = []
+    unjudged: list[GroupedFace] = []
+    templates: list[Floats] = []
+    errors: dict[int, FacegraphError] = {}
+    outcomes = (workers or Workers()).map(
+        _describe_photo, (model, cropped), photos, progress=progress, stage="Describing faces"
+    )
+    for position, outcome in enumerate(outcomes):
+        if isinstance(outcome, FacegraphError):
+            errors[position] = outcome
+            continue
+        for box, reason, template in outcome:
+            face = GroupedFace(position, box, len(outcome), reason)
+            if reason:
+                unjudged.append(face)
+            else:
+                faces.append(face)
+                templates.append(template)
+    rows = group_templates(model, np.array(templates), np.array([face.photo for face in faces]), fmr=fmr)
+    return Grouping(tuple(tuple(faces[row] for row in group) for group in rows), tuple(unjudged), errors)
+
+
+def group_templates(
+    model: Model, templates: Floats, photo_of: Integers, *, fmr: float = DEFAULT_FMR
+) -> list[list[int]]:
+    """The row numbers of each person's templates, largest group first; `photo_of` numbers their photos."""
+    if len(templates) == 0:
+        return []
+    return link_by_average(
+        model.search_vectors(templates),
+        photo_of,
+        score=lambda rows, columns: model.score(templates[rows], templates[columns]),
+        threshold=_threshold(model, fmr),
+    )
+
+
+def _threshold(model: Model, fmr: float) -> float:
+    scores = np.linspace(0, 20, 2001)
+    return float(np.min(scores[model.false_match_rate(scores) <= fmr], initial=np.inf))
+
+
+def _describe_photo(shared: tuple[Model, bool], photo: Photo) -> list[tuple[Box, str | None, Floats]]:
+    model, cropped = shared
+    faces = model.find_faces(photo, cropped=cropped)
+    templates = model.describe(faces)
+    return [(face.box, flaw(face), template) for face, template in zip(faces, templates, strict=True)]

@@ -1,0 +1,95 @@
+"""Average-linkage clustering that scores only near neighbours, so its cost grows about as n log n."""
+
+import heapq
+from collections.abc import Callable
+
+import numpy as np
+
+from facegraph.arrays import Floats, Integers
+
+# Gives the scores of some rows against others.
+Score = Callable[[list[int], list[int]], Floats]
+
+_NEIGHBOURS = 10
+_MEMBERS_COMPARED = 16
+# Up to here a full scan is faster than building a search graph.
+_LARGEST_FULL_SCAN = 5_000
+
+
+def link_by_average(vectors: Floats, sources: Integers, *, score: Score, threshold: float) -> list[list[int]]:
+    """Merge groups of rows, the most alike first, while their mean score reaches `threshold`.
+
+    Parameters
+    ----------
+    vectors : (n, k)
+        Their inner products approximate `score`, and choose the pairs of groups worth scoring.
+    sources : (n,)
+        Rows of one source are kept apart.
+
+    Returns
+    -------
+    The rows of each group in order, largest group first.
+    """
+    groups = [[row] for row in range(len(vectors))]
+    # Near copies can fill all of a row's neighbours, so the search is repeated between the merged groups.
+    while len(groups) > 1:
+        centres = np.array([vectors[rows].mean(axis=0) for rows in groups], np.float32)
+        merged = _merge(groups, _nearest(centres), sources, score, threshold)
+        if len(merged) == len(groups):
+            break
+        groups = merged
+    return sorted(groups, key=lambda rows: (-len(rows), rows[0]))
+
+
+def _nearest(centres: Floats) -> Integers:
+    """The (n, neighbours) numbers of the centres nearest to each, itself among them."""
+    import faiss
+
+    kind = "Flat" if len(centres) <= _LARGEST_FULL_SCAN else "HNSW32"
+    index = faiss.index_factory(centres.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
+    index.add(centres)
+    found: Integers = index.search(centres, _NEIGHBOURS + 1)[1]
+    # FAISS gives -1 where it found too few.
+    return np.where(found < 0, np.arange(len(centres))[:, None], found)
+
+
+def _merge(
+    groups: list[list[int]], nearest: Integers, sources: Integers, score: Score, threshold: float
+) -> list[list[int]]:
+    members = dict(enumerate(groups))
+    # A merged group gets a new number, so that a score of its parts is never taken for its own.
+    successor = list(range(len(groups)))
+    scored: set[tuple[int, int]] = set()
+    queue: list[tuple[float, int, int]] = []
+
+    def current(number: int) -> int:
+        while successor[number] != number:
+            successor[number] = successor[successor[number]]
+            number = successor[number]
+        return number
+
+    def offer(first: int, second: int) -> None:
+        first, second = sorted((current(first), current(second)))
+        if first != second and (first, second) not in scored:
+            scored.add((first, second))
+            mean = float(score(_spread(members[first]), _spread(members[second])).mean())
+            if mean >= threshold:
+                heapq.heappush(queue, (-mean, first, second))
+
+    for first, neighbours in enumerate(nearest.tolist()):
+        for second in neighbours:
+            offer(first, second)
+    while queue:
+        _, first, second = heapq.heappop(queue)
+        if first not in members or second not in members:
+            offer(first, second)
+        elif not np.isin(sources[members[first]], sources[members[second]]).any():
+            successor[first] = successor[second] = merged = len(successor)
+            successor.append(merged)
+            members[merged] = sorted(members.pop(first) + members.pop(second))
+    return list(members.values())
+
+
+def _spread(rows: list[int]) -> list[int]:
+    """A bounded sample from all along a group."""
+    return rows[:: -(-len(rows) // _MEMBERS_COMPARED)]

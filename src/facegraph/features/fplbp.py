@@ -36,13 +36,13 @@ def fplbp(
             f"and radii {inner_radius}, {outer_radius}"
         )
     height, width = image.shape
-    padded: Floats = np.pad(np.asarray(image, np.float32), outer_radius + 1, mode="edge")
+    padded = np.pad(np.asarray(image, np.float32), outer_radius + 1, mode="edge")
 
     def shifted(radius: int, step: int) -> Floats:
         angle = 2 * np.pi * step / _PATCHES - np.pi
         row = outer_radius + round(radius * np.sin(angle))
         column = outer_radius + round(radius * np.cos(angle))
-        return padded[row : row + height + 2, column : column + width + 2]
+        return np.asarray(padded[row : row + height + 2, column : column + width + 2])
 
     def patch_difference(step: int) -> Floats:
         squares = (shifted(inner_radius, step) - shifted(outer_radius, step + 1)) ** 2

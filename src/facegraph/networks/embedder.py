@@ -13,8 +13,8 @@ from facegraph.detection.face import Face
 from facegraph.errors import ModelError
 from facegraph.files import StrPath
 from facegraph.networks.alignment import ARCFACE_SIZE, arcface_chip, dlib_chip
-from facegraph.networks.runtime import Network
 from facegraph.networks.weights import dlib_path
+from facegraph.runtime import Network
 
 
 @dataclass(frozen=True, eq=False)

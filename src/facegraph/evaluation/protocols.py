@@ -85,6 +85,8 @@ def _london_half(folder: Path, start: int) -> list[LabelledPhoto]:
 
 
 def _of_pairs(pairs: list[Pair], *, cropped: bool = False, central: bool = False) -> PhotoSet:
+    if not pairs:
+        raise DatasetError("The list of pairs is empty.")
     photos = dict.fromkeys(photo for pair in pairs for photo in (pair.first, pair.second))
     return PhotoSet(tuple(photos), cropped, central, tuple(pairs))
 

@@ -46,5 +46,7 @@ def test_libraries_are_held_to_one_thread_and_then_released():
         }
 
     before = thread_counts()
-    assert list(Workers(2).map(thread_counts, None, [0])) == [{1}]
+    first, second = (Workers(2).map(thread_counts, None, range(40)) for _ in range(2))
+    assert next(first) == next(second) == {1}
+    assert [*first, *second] == [{1}] * 78  # The first to start is not the last to end.
     assert thread_counts() == before

@@ -2,10 +2,11 @@
 
 import operator
 import os
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -53,7 +54,7 @@ class Workers:
         *,
         progress: Progress | None = None,
         stage: str = "Working",
-    ) -> Iterator[Result | FacegraphError]:
+    ) -> Generator[Result | FacegraphError, None, None]:
         """Yield `function(shared, item)` for each item in order, or the `FacegraphError` that it raised.
 
         Only a few items a thread are taken ahead. On a cluster, `function` must be importable, `shared` goes
@@ -73,19 +74,40 @@ class Workers:
                 yield outcome
 
 
-@contextmanager
-def single_threaded_libraries() -> Iterator[None]:
-    """Hold BLAS and OpenCV to one thread a caller: their own pools would only fight the workers for cores."""
-    import cv2
-    from threadpoolctl import threadpool_limits
+class _SingleThreadedLibraries:
+    """Holds BLAS and OpenCV to one thread a caller: their own pools would only fight the workers for cores.
 
-    opencv_threads = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        cv2.setNumThreads(opencv_threads)
+    The setting belongs to the process and maps overlap, so the last holder to leave restores it.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._holders = 0
+        self._restore = ExitStack()
+
+    def __enter__(self) -> None:
+        import cv2
+        from threadpoolctl import threadpool_limits
+
+        with self._lock:
+            if self._holders == 0:
+                self._restore.callback(cv2.setNumThreads, cv2.getNumThreads())
+                cv2.setNumThreads(1)
+                self._restore.enter_context(threadpool_limits(1))
+            self._holders += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if self._holders == 0:
+                self._restore.close()
+
+
+_SINGLE_THREADED = _SingleThreadedLibraries()
+
+
+def single_threaded_libraries() -> AbstractContextManager[None]:
+    return _SINGLE_THREADED
 
 
 @contextmanager

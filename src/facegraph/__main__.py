@@ -1,0 +1,3 @@
+from facegraph.cli import main
+
+main()

@@ -1,0 +1,95 @@
+"""`group`: sort unlabelled photos by person."""
+
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from facegraph.cli import options, terminal
+from facegraph.cli.models import announced_model
+from facegraph.cli.paths import check_empty_folder, photos_in, unused_path
+from facegraph.cli.terminal import Status, counted
+from facegraph.files import private_file
+from facegraph.options import DEFAULT_FMR
+
+if TYPE_CHECKING:
+    from facegraph.recognition.grouping import GroupedFace
+
+# Each face with the name of its group; None if it was too poor to place.
+Placed = list[tuple[str | None, "GroupedFace"]]
+
+
+def group(
+    paths: options.Paths,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="DIR", help="Copy the photos into one new sub-folder a person."
+        ),
+    ] = None,
+    model: options.ModelName = None,
+    cropped: options.Cropped = False,
+    fmr: options.Rate = DEFAULT_FMR,
+    jobs: options.Jobs = None,
+    cluster: options.ClusterAddress = None,
+    as_json: options.Json = False,
+) -> Status:
+    """Sort unlabelled photos by person. Originals are never moved or changed."""
+    from facegraph.parallel import Workers
+    from facegraph.recognition import grouping
+
+    if output:
+        check_empty_folder(output)
+    photos, loaded = photos_in(paths), announced_model(model)
+    with Workers(jobs, cluster) as workers, terminal.progress_bars() as progress:
+        found = grouping.group(
+            photos, model=loaded, cropped=cropped, fmr=fmr, workers=workers, progress=progress
+        )
+
+    digits = len(str(len(found.groups)))
+    placed: Placed = [
+        (f"person-{number:0{digits}}", face) for number, faces in enumerate(found.groups, 1) for face in faces
+    ]
+    placed += [(None, face) for face in found.unjudged]
+    if output:
+        for name, face in placed:  # Unplaced faces lie loose in the folder, where `enroll` passes them over.
+            _copy(photos[face.photo], face, output / (name or ""))
+    if as_json:
+        _print_records(photos, placed, {position: str(error) for position, error in found.errors.items()})
+    else:
+        rows = [
+            (name or f"not placed: {face.reason}", photos[face.photo], terminal.place(face.box))
+            for name, face in placed
+        ]
+        terminal.table(("group", "photo", "face"), rows)
+    for error in found.errors.values():
+        terminal.error(error)
+    terminal.note(
+        f"{counted(len(found.groups), 'group')} from {counted(len(photos), 'photo')}; "
+        f"{counted(len(found.unjudged), 'face')} too poor to place, {len(found.errors)} failed."
+    )
+    if output:
+        terminal.note(f"Rename the folders in {output}, then run: facegraph enroll GALLERY {output}")
+    return Status.of_batch(len(found.errors))
+
+
+def _print_records(photos: list[Path], placed: Placed, errors: dict[int, str]) -> None:
+    faces: list[list[dict[str, Any]]] = [[] for _ in photos]
+    for name, face in sorted(placed, key=lambda each: -each[1].box.width * each[1].box.height):
+        faces[face.photo].append(
+            {"box": [int(value) for value in face.box], "group": name, "reason": face.reason}
+        )
+    for position, photo in enumerate(photos):
+        terminal.record({"path": str(photo), "error": errors.get(position), "faces": faces[position]})
+
+
+def _copy(photo: Path, face: "GroupedFace", folder: Path) -> None:
+    """A group photo gives only this face: `enroll` could not tell which of its people the folder is for."""
+    from facegraph.cli.pictures import cut_out, save_jpeg
+
+    if face.faces_in_photo > 1:
+        save_jpeg(cut_out(photo, face.box), unused_path(folder, photo.stem, ".jpg"))
+        return
+    with photo.open("rb") as original, private_file(unused_path(folder, photo.stem, photo.suffix)) as copy:
+        shutil.copyfileobj(original, copy)

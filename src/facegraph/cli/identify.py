@@ -1,0 +1,124 @@
+"""`identify`: who is in these photos?"""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from facegraph.cli import options, terminal
+from facegraph.cli.models import announce
+from facegraph.cli.paths import check_output, photos_in, unused_path
+from facegraph.cli.spreadsheets import write_table
+from facegraph.cli.terminal import Status, counted
+from facegraph.errors import FacegraphError
+from facegraph.options import DEFAULT_FMR, DEFAULT_TOP
+
+if TYPE_CHECKING:
+    from facegraph.recognition.results import Match
+
+_CSV_COLUMNS = ("path", "face", "x", "y", "width", "height", "person", "candidate", "score", "fmr", "error")
+
+
+def identify(
+    gallery_path: options.GalleryPath,
+    paths: options.Paths,
+    top: Annotated[
+        int, typer.Option(min=1, metavar="K", help="Candidates to list for each face.")
+    ] = DEFAULT_TOP,
+    person: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only the photos that show this person.")
+    ] = None,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="OUT.csv", help="Also write a table, one row a face.")
+    ] = None,
+    annotate: Annotated[
+        Path | None, typer.Option(metavar="DIR", file_okay=False, help="Also write copies with named boxes.")
+    ] = None,
+    model: options.ModelName = None,
+    cropped: options.Cropped = False,
+    face: options.FaceNumber = None,
+    method: options.MethodName = "auto",
+    fmr: options.Rate = DEFAULT_FMR,
+    jobs: options.Jobs = None,
+    cluster: options.ClusterAddress = None,
+    as_json: options.Json = False,
+) -> Status:
+    """Name the faces in photos from a gallery. Strangers are "unknown"."""
+    from facegraph.gallery import Gallery
+    from facegraph.parallel import Workers
+
+    person = person and unicodedata.normalize("NFC", person)
+    rows: list[Sequence[object]] = []
+    shown = failures = 0
+    with (
+        Gallery(gallery_path, model=model, create=False) as gallery,
+        Workers(jobs, cluster) as workers,
+        terminal.progress_bars() as progress,
+    ):
+        photos = photos_in(paths)
+        if person is not None:
+            gallery.photos(person)  # Raises for a mistyped name, which would otherwise just match nothing.
+        if csv:
+            check_output(csv, [gallery_path, gallery.model.name, *photos])
+        announce(gallery.model)
+        outcomes = gallery.identify_many(
+            photos, top=top, cropped=cropped, face=face, method=method, fmr=fmr, workers=workers
+        )
+        for done, (photo, outcome) in enumerate(zip(photos, outcomes, strict=True), 1):
+            progress("Identifying", done, len(photos))
+            if isinstance(outcome, FacegraphError):
+                failures += 1
+            elif person is None or any(match.person == person for match in outcome):
+                shown += 1
+                if annotate:
+                    _write_annotated(photo, outcome, annotate)
+            else:
+                continue
+            print_matches(str(photo), outcome, first_number=face or 1, as_json=as_json)
+            if csv:
+                rows += _csv_rows(str(photo), outcome, first_number=face or 1)
+    if csv:
+        write_table(csv, _CSV_COLUMNS, rows)
+    if person is not None:
+        terminal.note(f"{person} is in {shown} of {counted(len(photos), 'photo')}.")
+    return Status.of_batch(failures)
+
+
+def print_matches(
+    path: str, outcome: "list[Match] | FacegraphError", *, first_number: int = 1, as_json: bool
+) -> None:
+    from facegraph.recognition.records import identify_record
+
+    if as_json:
+        terminal.record(identify_record(path, outcome))
+    if isinstance(outcome, FacegraphError):
+        terminal.error(outcome)
+    elif not as_json:
+        terminal.line(path)
+        for number, match in enumerate(outcome, first_number):
+            verdict = (match.person or "unknown") + (f" ({match.reason})" if match.reason else "")
+            terminal.line(f"  face {number} {terminal.place(match.box)}: {verdict}")
+            width = max((len(candidate.person) for candidate in match.candidates), default=0)
+            for candidate in match.candidates:
+                rate = f"strangers score as high: {terminal.odds(candidate.fmr)}"
+                terminal.line(f"      {candidate.person:{width}}  score {candidate.score:5.2f}  {rate}")
+
+
+def _csv_rows(
+    path: str, outcome: "list[Match] | FacegraphError", *, first_number: int
+) -> Iterator[Sequence[object]]:
+    if isinstance(outcome, FacegraphError):
+        yield (path, *[None] * (len(_CSV_COLUMNS) - 2), str(outcome))
+        return
+    for number, match in enumerate(outcome, first_number):
+        best = match.candidates[0] if match.candidates else None
+        nearest = (best.person, round(best.score, 3), f"{best.fmr:.3g}") if best else (None, None, None)
+        yield (path, number, *match.box, match.person, *nearest, None)
+
+
+def _write_annotated(photo: Path, matches: "list[Match]", folder: Path) -> None:
+    from facegraph.cli.pictures import save_jpeg, with_named_boxes
+
+    save_jpeg(with_named_boxes(photo, matches), unused_path(folder, photo.stem, ".jpg"))

@@ -1,0 +1,64 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from facegraph.options import Method
+
+
+def _check_rate(rate: float) -> float:
+    if not 0 < rate < 1:
+        raise typer.BadParameter(f"{rate} is not a rate between 0 and 1, such as 0.001")
+    return rate
+
+
+# readable=False: an unreadable photo is one item's error, not a reason to refuse the whole batch.
+Paths = Annotated[
+    list[Path], typer.Argument(metavar="PATH...", readable=False, help="Photos, or folders of them.")
+]
+GalleryPath = Annotated[Path, typer.Argument(metavar="GALLERY", help="The gallery file, such as people.db.")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="An enrolled person.")]
+
+ModelName = Annotated[
+    str | None,
+    typer.Option(
+        "--model",
+        metavar="NAME|PATH",
+        help="builtin, pretrained or a model file. "
+        "Default: the gallery's, else pretrained once pulled, else builtin.",
+    ),
+]
+Cropped = Annotated[
+    bool,
+    typer.Option("--cropped", help="Each photo is one face already, so none fails for want of a detection."),
+]
+FaceNumber = Annotated[
+    int | None,
+    typer.Option("--face", min=1, metavar="N", help="Which face of a group photo: 1 is the largest."),
+]
+FaceInA = Annotated[int | None, typer.Option("--face-a", min=1, metavar="N", help="Which face of photo A.")]
+FaceInB = Annotated[int | None, typer.Option("--face-b", min=1, metavar="N", help="Which face of photo B.")]
+MethodName = Annotated[
+    Method,
+    typer.Option(
+        "--method", help="graph: templates alone. dense: the dense matcher alone. auto: both, fused."
+    ),
+]
+Rate = Annotated[
+    float,
+    typer.Option(
+        "--fmr", metavar="RATE", callback=_check_rate, help="How often a stranger may pass as a match."
+    ),
+]
+Jobs = Annotated[
+    int | None, typer.Option("--jobs", "-j", min=1, metavar="N", help="Threads. Default: one a core.")
+]
+ClusterAddress = Annotated[
+    str | None,
+    typer.Option(
+        "--cluster", metavar="ADDRESS", help="Do the per-photo work on this Dask scheduler's workers."
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]

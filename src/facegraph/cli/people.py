@@ -1,0 +1,136 @@
+"""The commands that list and change who is in a gallery, and move it between files and models."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from facegraph.cli import options, terminal
+from facegraph.cli.paths import check_output
+from facegraph.cli.terminal import counted
+
+if TYPE_CHECKING:
+    from facegraph.gallery import Gallery
+
+
+def people(
+    gallery_path: options.GalleryPath,
+    name: Annotated[
+        str | None, typer.Argument(metavar="NAME", help="List this person's photos instead.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the people in a gallery, or one person's photos."""
+    from facegraph.recognition.records import people_records
+
+    with _existing(gallery_path) as gallery:
+        if name is None:
+            terminal.listing(("person", "faces"), people_records(gallery.people()), as_json=as_json)
+        else:
+            photos = [
+                {"id": photo.id, "path": photo.source, "box": list(photo.box)}
+                for photo in gallery.photos(name)
+            ]
+            terminal.listing(("id", "path", "box"), photos, as_json=as_json)
+
+
+def forget(gallery_path: options.GalleryPath, name: options.Name, as_json: options.Json = False) -> None:
+    """Erase a person from a gallery: name, paths, crops and templates."""
+    with _existing(gallery_path) as gallery:
+        faces = gallery.forget(name)
+    terminal.result(
+        f"Forgot {name} ({counted(faces, 'face')}).", {"person": name, "faces": faces}, as_json=as_json
+    )
+
+
+def rename(
+    gallery_path: options.GalleryPath,
+    name: options.Name,
+    new_name: Annotated[str, typer.Argument(metavar="NEW", help="A name that nobody else has.")],
+    as_json: options.Json = False,
+) -> None:
+    """Give a person another name."""
+    with _existing(gallery_path) as gallery:
+        gallery.rename(name, new_name)
+    terminal.result(f"Renamed {name} to {new_name}.", {"person": new_name, "was": name}, as_json=as_json)
+
+
+def merge(
+    gallery_path: options.GalleryPath,
+    name: options.Name,
+    into: Annotated[str, typer.Argument(metavar="INTO", help="The name to keep.")],
+    as_json: options.Json = False,
+) -> None:
+    """Join two entries that are one person."""
+    with _existing(gallery_path) as gallery:
+        faces = gallery.merge(name, into)
+    fields = {"person": into, "was": name, "faces": faces}
+    terminal.result(
+        f"Merged {name} into {into}, who gained {counted(faces, 'face')}.", fields, as_json=as_json
+    )
+
+
+def remove(
+    gallery_path: options.GalleryPath,
+    name: options.Name,
+    photo: Annotated[
+        str, typer.Argument(metavar="PHOTO", help="Its path, or its id from: people GALLERY NAME")
+    ],
+    as_json: options.Json = False,
+) -> None:
+    """Erase one of a person's photos from a gallery. The photo's own file stays."""
+    is_id = photo.isdecimal() and not Path(photo).is_file()
+    with _existing(gallery_path) as gallery:
+        faces = gallery.remove_photo(name, int(photo) if is_id else photo)
+    terminal.result(
+        f"Removed {counted(faces, 'face')} of {name}.", {"person": name, "faces": faces}, as_json=as_json
+    )
+
+
+def export(
+    gallery_path: options.GalleryPath,
+    archive: Annotated[Path, typer.Argument(metavar="OUT.zip", help="The file to write.")],
+    as_json: options.Json = False,
+) -> None:
+    """Write a gallery's names and face crops to a ZIP file."""
+    check_output(archive, [gallery_path])
+    with _existing(gallery_path) as gallery:
+        faces = gallery.export(archive)
+    terminal.result(f"Exported {counted(faces, 'face')} to {archive}.", {"faces": faces}, as_json=as_json)
+
+
+def import_(
+    gallery_path: options.GalleryPath,
+    archive: Annotated[Path, typer.Argument(metavar="EXPORT.zip", help="A file that export wrote.")],
+    model: options.ModelName = None,
+    as_json: options.Json = False,
+) -> None:
+    """Add an export's people to a gallery, which is made if it does not exist."""
+    from facegraph.gallery import Gallery
+
+    with Gallery(gallery_path, model=model) as gallery:
+        faces = gallery.import_from(archive)
+    terminal.result(
+        f"Imported {counted(faces, 'new face')} into {gallery_path}.", {"faces": faces}, as_json=as_json
+    )
+
+
+def reindex(
+    gallery_path: options.GalleryPath,
+    model: Annotated[str, typer.Option(metavar="NAME|PATH", help="The model to move to.")],
+    jobs: options.Jobs = None,
+    as_json: options.Json = False,
+) -> None:
+    """Move a gallery to another model, from its stored crops, all at once."""
+    from facegraph.parallel import Workers
+
+    with _existing(gallery_path) as gallery, terminal.progress_bars() as progress:
+        faces = gallery.reindex(model, workers=Workers(jobs), progress=progress)
+    fields = {"model": model, "faces": faces}
+    terminal.result(f"{gallery_path} now uses {model} ({counted(faces, 'face')}).", fields, as_json=as_json)
+
+
+def _existing(path: Path) -> "Gallery":
+    from facegraph.gallery import Gallery
+
+    return Gallery(path, create=False)

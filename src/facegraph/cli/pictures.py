@@ -1,0 +1,52 @@
+"""Pictures that commands write: photos with named boxes, and one face cut from a group photo."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont
+
+from facegraph.detection.face import Box
+from facegraph.files import private_file
+from facegraph.images import read_photo
+from facegraph.recognition.results import Match
+
+_KNOWN_COLOUR = "#007a3d"
+_UNKNOWN_COLOUR = "#555555"
+_CUT_MARGIN = (
+    0.4  # Of the face's size, on each side: enough to find the face again, with little of its neighbours.
+)
+
+
+def with_named_boxes(photo: Path, matches: Sequence[Match]) -> Image.Image:
+    import matplotlib
+
+    font_file = Path(
+        matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"
+    )  # Pillow's own covers few scripts.
+    image = Image.fromarray(read_photo(photo))
+    draw = ImageDraw.Draw(image)
+    for match in matches:
+        x, y, width, height = match.box
+        colour = _KNOWN_COLOUR if match.person else _UNKNOWN_COLOUR
+        draw.rectangle((x, y, x + width, y + height), outline=colour, width=max(2, width // 50))
+
+        label = match.person or "unknown"
+        font = ImageFont.truetype(font_file, max(12, width // 8))
+        _, _, label_width, label_height = font.getbbox(f" {label} ", anchor="la")
+        left = max(0, min(x, image.width - label_width))
+        top = min(y + height, image.height - label_height - 3)
+        draw.rectangle((left, top, left + label_width, top + label_height + 3), fill=colour)
+        draw.text((left, top), f" {label} ", fill="white", font=font)
+    return image
+
+
+def cut_out(photo: Path, box: Box) -> Image.Image:
+    margin = round(_CUT_MARGIN * max(box.width, box.height))
+    rows = slice(max(0, box.y - margin), box.y + box.height + margin)
+    columns = slice(max(0, box.x - margin), box.x + box.width + margin)
+    return Image.fromarray(read_photo(photo)[rows, columns])
+
+
+def save_jpeg(image: Image.Image, path: Path) -> None:
+    with private_file(path) as file:
+        image.save(file, "JPEG", quality=92)

@@ -1,0 +1,71 @@
+"""How alike two corresponding patches are, learnt from the reference people's own pairs of photos."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from facegraph.arrays import Floats, unit_length
+from facegraph.matching.cells import NODES, PATCH_LENGTH, SIDE
+
+_DIMENSIONS = 24
+_RIDGE = 0.3  # Of the mean eigenvalue.
+_REGION = 3  # Nodes along the side of a square that shares one projection.
+_POOLING = 12.0  # Pixels over which a region's covariances are gathered.
+_WHOLE_FACE = 0.1  # Their share that comes from all nodes alike.
+_POWER = 1
+
+_REGION_OF_NODE = np.ravel_multi_index(
+    tuple(np.indices((SIDE, SIDE)).reshape(2, -1) // _REGION), (SIDE // _REGION, SIDE // _REGION)
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """Canonical correlation analysis for each region of the face, and a weight for each node.
+
+    Attributes
+    ----------
+    projections : (2, regions, 72, dimensions) float16
+        For source patches, then for target patches.
+    weights : (nodes,)
+        How well one person's two photos agree at each node. They sum to 1.
+    """
+
+    projections: Floats
+    weights: Floats
+
+    def embed(self, patches: Floats, side: int) -> Floats:
+        """(..., nodes, dimensions) unit vectors, whose products compare side 0 (source) with side 1 (target)."""
+        return unit_length((patches[..., None, :] @ self._node_projections[side])[..., 0, :])
+
+    @cached_property
+    def _node_projections(self) -> Floats:
+        return self.projections.astype(np.float32)[:, _REGION_OF_NODE]
+
+
+def fit_metric(sources: Floats, targets: Floats) -> Metric:
+    """Learn from (pairs, nodes, 72) centred patches that correspond."""
+    centres = np.array([NODES[region == _REGION_OF_NODE].mean(0) for region in np.unique(_REGION_OF_NODE)])
+    pooling = np.exp(-((centres[:, None] - NODES) ** 2).sum(-1) / (2 * _POOLING**2))
+    pooling = pooling / pooling.sum(1, keepdims=True) + _WHOLE_FACE / len(NODES)
+
+    def covariance(first: Floats, second: Floats) -> Floats:
+        return np.tensordot(pooling, first.transpose(1, 2, 0) @ second.transpose(1, 0, 2), axes=1) / len(
+            first
+        )
+
+    source_axes, target_axes = (_whitening(covariance(patches, patches)) for patches in (sources, targets))
+    left, _, right = np.linalg.svd(source_axes.mT @ covariance(sources, targets) @ target_axes)
+    projections = np.stack([source_axes @ left, target_axes @ right.mT])[..., :_DIMENSIONS]
+    unweighted = Metric((projections / np.abs(projections).max()).astype(np.float16), np.ones(len(NODES)))
+    agreement = (unweighted.embed(sources, 0) * unweighted.embed(targets, 1)).sum(-1).mean(0).clip(
+        1e-3
+    ) ** _POWER
+    return Metric(unweighted.projections, agreement / agreement.sum())
+
+
+def _whitening(covariances: Floats) -> Floats:
+    variances, axes = np.linalg.eigh(covariances + 1e-9 * np.eye(PATCH_LENGTH))
+    whitening: Floats = axes / np.sqrt(variances + _RIDGE * variances.mean(-1, keepdims=True))[:, None]
+    return whitening

@@ -8,6 +8,7 @@ from scipy.ndimage import gaussian_filter
 
 from facegraph.errors import ModelError, TrainingError
 from facegraph.features import lbp
+from facegraph.recognition import storage
 from facegraph.reference import region_features
 from facegraph.reference.basis import NodeScale, reference_face_descriptors
 from facegraph.reference.overlap import expected_overlap
@@ -86,15 +87,17 @@ def test_blank_photos_give_finite_descriptors():
     assert np.isfinite(fit_rfg2014(blanks, np.arange(3), np.zeros(3), seed=0).describe(blanks)).all()
 
 
-def test_stored_features_ask_for_their_function_and_accept_no_other(monkeypatch):
-    stored = replace(region_features.RegionFeatures.of(grey_levels))
-    crop, regions = textures(1, 1, seed=0)[0][0], oversampled_regions()
+def test_a_saved_graph_asks_for_its_feature_function_and_accepts_no_other(monkeypatch, tmp_path):
+    crops, people, yaws = textures(4, 1, seed=0)
+    graph = fit_rfg2014(crops, people, yaws, features=grey_levels, seed=0)
+    storage.save(graph, tmp_path / "graph.npz")
     monkeypatch.setattr(region_features, "_supplied", [])
+    loaded = storage.load(tmp_path / "graph.npz")
     region_features.supply_features(lambda crop, regions: grey_levels(crop // 2, regions))
     with pytest.raises(ModelError, match=r"'grey_levels'.*supply_features"):
-        stored(crop, regions)
+        loaded.describe(crops)
     region_features.supply_features(grey_levels)
-    np.testing.assert_array_equal(stored(crop, regions), grey_levels(crop, regions))
+    np.testing.assert_array_equal(loaded.describe(crops), graph.describe(crops))
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,8 @@ def test_auto_keeps_as_many_as_the_curve_says(lookalikes_and_three_others):
 def test_the_size_is_the_peak_of_the_trend_or_else_everyone():
     sizes = np.arange(100, 501, 100)
     assert peak_size(sizes, -((sizes - 380.0) ** 2)) == 380
-    assert peak_size(sizes, 1 / sizes) == peak_size(sizes, -((sizes - 900.0) ** 2)) == 500
+    for errors in (1 / sizes, -((sizes - 900.0) ** 2), -((sizes - 150.0) ** 2)):
+        assert peak_size(sizes, errors) == 500
 
 
 def test_asking_for_more_people_than_there_are_keeps_everyone(lookalikes_and_three_others):

@@ -66,9 +66,12 @@ def measure_diversity(crops: Bytes, people: Integers, yaws: Floats, *, seed: int
 
 
 def peak_size(sizes: Integers, errors: Floats) -> int:
-    """The paper's choice: where the curve's quadratic trend peaks. Without a peak, the largest size."""
+    """The paper's choice: where the curve's quadratic trend peaks. Without a peak, the largest size.
+
+    A peak in the lower half does not count: any handful of photos has a large error, however alike they are.
+    """
     curvature, slope, _ = np.polyfit(sizes, errors, 2)
-    if curvature < 0 and sizes.min() < (peak := -slope / (2 * curvature)) < sizes.max():
+    if curvature < 0 and sizes.max() / 2 < (peak := -slope / (2 * curvature)) < sizes.max():
         return round(float(peak))
     return int(sizes.max())
 

@@ -36,12 +36,15 @@ class Face:
         Estimated turn of the head in degrees, -90 to 90; positive when the nose points to the picture's right.
     landmarks : (5, 2) float32, optional
         (x, y) in the portrait of the eyes, the nose tip and the mouth corners, the picture's left one first.
+    off_centre
+        Distance from the middle of the photo, as a share of its longer side.
     """
 
     box: Box
     portrait: Bytes
     yaw: float
     landmarks: Floats | None = None
+    off_centre: float = 0.0
 
     @cached_property
     def crop(self) -> Bytes:

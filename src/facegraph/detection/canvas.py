@@ -1,0 +1,75 @@
+"""Cutting turned and scaled windows out of a photo of any size, without aliasing."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from facegraph.arrays import Bytes
+
+
+class Frame(NamedTuple):
+    """A square in a photo. Points are complex, x + iy, from the photo's top left corner.
+
+    `side` points along the square's top edge, so its length is the size and its angle the roll.
+    """
+
+    centre: complex
+    side: complex
+
+    @property
+    def size(self) -> float:
+        return abs(self.side)
+
+    def overlaps(self, other: "Frame", within: float = 0.4) -> bool:
+        """Whether the centres are closer than `within` of the larger size."""
+        return abs(self.centre - other.centre) < within * max(self.size, other.size)
+
+
+class Canvas:
+    """An RGB photo with its halvings, which are made as they are needed."""
+
+    def __init__(self, pixels: Bytes) -> None:
+        self.height, self.width = pixels.shape[:2]
+        self.whole = Frame(complex(self.width, self.height) / 2, max(self.width, self.height))
+        self._levels = [pixels]
+
+    def reduced(self, scale: float) -> Bytes:
+        """The whole photo at `scale` times its size."""
+        level, _ = self._level_for(1 / scale)
+        return resize(level, max(round(self.width * scale), 1), max(round(self.height * scale), 1))
+
+    def cut(self, frame: Frame, span: float, pixels: int) -> Bytes:
+        """An upright window of `span` frame sides, `pixels` across. The photo's edge repeats outwards."""
+        level, reduction = self._level_for(frame.size * span / pixels)
+        across = max(round(frame.size * span / reduction), pixels)
+        step = frame.side * span / reduction / across
+        corner = frame.centre / reduction - step * (across - 1) / 2 * (1 + 1j) - (0.5 + 0.5j)
+        warp = np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag]])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        window = cv2.warpAffine(level, warp, (across, across), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        return resize(np.asarray(window), pixels, pixels)
+
+    def unturned(self, frame: Frame, quarter_turns: int) -> Frame:
+        """Bring back a frame that was found in `np.rot90(photo, quarter_turns)`."""
+        origin = (0, self.width, complex(self.width, self.height), 1j * self.height)[quarter_turns]
+        return Frame(origin + frame.centre * 1j**quarter_turns, frame.side * 1j**quarter_turns)
+
+    def _level_for(self, step: float) -> tuple[Bytes, int]:
+        """The smallest halving whose pixels are at most `step` of the photo's, and their size."""
+        halvings = int(math.log2(max(min(step, self.width, self.height), 1)))
+        while len(self._levels) <= halvings:
+            last = self._levels[-1]
+            height, width = last.shape[0] // 2, last.shape[1] // 2
+            self._levels.append(resize(last[: 2 * height, : 2 * width], width, height))
+        return self._levels[halvings], 2**halvings
+
+
+def resize(image: Bytes, width: int, height: int) -> Bytes:
+    interpolation = cv2.INTER_AREA if width < image.shape[1] else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(image, (width, height), interpolation=interpolation))
+
+
+def to_grey(image: Bytes) -> Bytes:
+    return np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))

@@ -1,0 +1,22 @@
+"""What a detector gives the search."""
+
+from typing import NamedTuple, Protocol
+
+from facegraph.arrays import Bytes, Floats
+from facegraph.detection.canvas import Canvas, Frame
+
+
+class Proposal(NamedTuple):
+    """A place that may hold a face. At `certainty` 1 the framer cannot reject it; at 0 it must be sure."""
+
+    frame: Frame
+    certainty: float = 0.0
+    yaw: float = 0.0
+
+
+class Detector(Protocol):
+    def propose(self, canvas: Canvas, smallest: float, largest: float, quarter_turns: int) -> list[Proposal]:
+        """Faces of about these sizes that stand upright after anticlockwise quarter turns, likeliest first."""
+
+    def landmarks(self, portrait: Bytes) -> Floats | None:
+        """The five points of the face in the middle of a portrait, if this detector finds any."""

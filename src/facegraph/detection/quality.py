@@ -1,0 +1,36 @@
+"""How much a face can tell: its size, light and sharpness."""
+
+import cv2
+import numpy as np
+
+from facegraph.detection.face import Face
+
+LEAST_SIZE = 24  # pixels
+_LEAST_LIGHT = 14  # grey level of the face's brighter parts
+_LEAST_SHARPNESS, _POOR_SHARPNESS, _GOOD_SHARPNESS = 0.16, 0.22, 0.36
+_INNER = np.s_[22:88, 20:80]
+
+
+def flaw(face: Face) -> str | None:
+    """Why no decision should rest on this face, or None if it is good enough."""
+    size = max(face.box.width, face.box.height)
+    if size < LEAST_SIZE:
+        return f"the face is too small ({size} pixels; at least {LEAST_SIZE} are needed)"
+    if np.percentile(face.crop[_INNER], 90) < _LEAST_LIGHT:
+        return "the face is too dark"
+    if sharpness(face) < _LEAST_SHARPNESS:
+        return "the face is too blurred"
+    return None
+
+
+def poorness(face: Face) -> float:
+    """0 for a sharp face, rising to 1 for one that is barely usable."""
+    return float(np.interp(sharpness(face), [_POOR_SHARPNESS, _GOOD_SHARPNESS], [1, 0]))
+
+
+def sharpness(face: Face) -> float:
+    """Fine detail over coarse detail, so that contrast and exposure do not count."""
+    fine, middle, coarse = (
+        cv2.GaussianBlur(face.crop.astype(np.float32), (0, 0), sigma)[_INNER] for sigma in (0.8, 1.6, 4.0)
+    )
+    return float((fine - middle).std() / ((middle - coarse).std() + 0.2))

@@ -1,0 +1,156 @@
+"""Finding every face of a photo: large faces first, and smaller or sideways ones only where they are likely."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from facegraph.arrays import Bytes
+from facegraph.detection.canvas import Canvas, Frame
+from facegraph.detection.face import CROP_SIZE, PORTRAIT_SIZE, Box, Face
+from facegraph.detection.framing import Framing, polish, settle, step
+from facegraph.detection.proposal import Detector, Proposal
+
+SMALLEST_FACE = 20  # pixels
+_FIRST_SEARCH = (
+    30,
+    1 / 24,
+)  # the smallest face of the first search: in pixels, and of the photo's longer side
+_LAST_SEARCH = 1 / 100
+_SURE = 2.5  # the framer's log-odds that make a face without any detector's support
+_LIKELY = 0.5
+_BOX_SIDE = 0.9  # of the frame, which takes in a little background
+
+
+def find_faces(pixels: Bytes, detector: Detector, *, cropped: bool = False) -> list[Face]:
+    """Return the faces in (height, width, 3) RGB pixels, largest first.
+
+    With `cropped` the photo is known to be one face, and exactly one is returned.
+    """
+    canvas = Canvas(pixels)
+    framings = [_frame_the_crop(canvas, detector)] if cropped else _search(canvas, detector)
+    framings.sort(key=lambda framing: -framing.frame.size)
+    return [_cut_face(canvas, framing, detector) for framing in framings]
+
+
+def reframe(face: Face, detector: Detector) -> Face:
+    """Give a stored face the landmarks that `detector` would have given it."""
+    return replace(face, landmarks=detector.landmarks(face.portrait))
+
+
+def _search(canvas: Canvas, detector: Detector) -> list[Framing]:
+    smallest = max(_FIRST_SEARCH[0], canvas.whole.size * _FIRST_SEARCH[1])
+    found = _confirm(canvas, detector.propose(canvas, smallest, math.inf, 0))
+    if not _is_convincing(found):
+        found = _confirm(canvas, _large_windows(canvas), found)
+
+    turns = 0
+    if not _is_convincing(found):
+        # A photo may lie on its side with no EXIF tag to say so.
+        tries = [found] + [
+            _confirm(
+                canvas, [*detector.propose(canvas, smallest, math.inf, turns), *_whole_photo(canvas, turns)]
+            )
+            for turns in (1, 2, 3)
+        ]
+        turns = max(range(4), key=lambda turns: _weight(tries[turns]) - (turns > 0) * _SURE)
+        found = tries[turns]
+
+    # Small faces cost the most to look for, and come in company: go on while the smallest found is near the limit.
+    limit = max(SMALLEST_FACE, canvas.whole.size * _LAST_SEARCH)
+    while smallest > limit and min((each.frame.size for each in found), default=0) < 2.2 * smallest:
+        smallest, largest = max(smallest / 2.1, limit), smallest * 1.25
+        found = _confirm(canvas, detector.propose(canvas, smallest, largest, turns), found)
+    return found
+
+
+def _confirm(canvas: Canvas, proposals: Iterable[Proposal], known: Iterable[Framing] = ()) -> list[Framing]:
+    """Add to the `known` faces each new one that the detector and the framer, together, believe in."""
+    found = list(known)
+    for proposal in proposals:
+        if any(proposal.frame.overlaps(each.frame, 0.25) and each.confidence > _SURE for each in found):
+            continue
+        framing = settle(canvas, proposal.frame)
+        stayed = (
+            framing.frame.overlaps(proposal.frame, 0.3)
+            and 0.6 < framing.frame.size / proposal.frame.size < 1.6
+        )
+        if proposal.certainty == 1 and not (stayed and framing.confidence > _LIKELY):
+            framing = Framing(proposal.frame, proposal.yaw, 0.0)
+        elif framing.confidence > _SURE * (1 - 2 * proposal.certainty * stayed) and _is_inside(
+            canvas, framing.frame
+        ):
+            framing = polish(canvas, framing)
+        else:
+            continue
+        twins = [each for each in found if each.frame.overlaps(framing.frame)]
+        if all(framing.confidence > twin.confidence for twin in twins):
+            found = [each for each in found if each not in twins] + [framing]
+    return found
+
+
+def _frame_the_crop(canvas: Canvas, detector: Detector) -> Framing:
+    whole = Frame(canvas.whole.centre, math.sqrt(canvas.width * canvas.height))
+
+    def fills_the_photo(framing: Framing) -> bool:
+        return framing.frame.overlaps(whole, 0.35) and 0.25 < framing.frame.size / whole.size < 2
+
+    framings = []
+    for share in (0.95, 1.35, 0.6):
+        framing = settle(canvas, Frame(whole.centre, whole.side * share))
+        if fills_the_photo(framing):
+            framings.append(framing)
+            if framing.confidence > _SURE:
+                return polish(canvas, framing)
+    framings += filter(fills_the_photo, _search(canvas, detector))
+    best = max(framings, key=lambda framing: framing.confidence, default=None)
+    return (
+        polish(canvas, best)
+        if best and best.confidence > -_LIKELY
+        else step(canvas, whole)._replace(frame=whole)
+    )
+
+
+def _large_windows(canvas: Canvas) -> list[Proposal]:
+    """The framer's own coarse scan, for the tight crops and full profiles that a detector misses."""
+    looks = []
+    shorter = min(canvas.width, canvas.height)
+    for size in (shorter * share for share in (1.0, 0.55, 0.3)):
+        columns, rows = (
+            np.linspace(size / 2, side - size / 2, min(round((side - size) / (0.6 * size)) + 1, 10))
+            for side in (canvas.width, canvas.height)
+        )
+        looks += [step(canvas, Frame(complex(x, y), size)) for x in columns for y in rows]
+    looks.sort(key=lambda look: -look.confidence)
+    return [Proposal(look.frame) for look in looks[:4] if look.confidence > 0]
+
+
+def _whole_photo(canvas: Canvas, quarter_turns: int) -> list[Proposal]:
+    shorter = min(canvas.width, canvas.height)
+    return [Proposal(Frame(canvas.whole.centre, shorter * share * 1j**quarter_turns)) for share in (1.0, 0.5)]
+
+
+def _is_convincing(found: list[Framing]) -> bool:
+    return any(framing.confidence > _SURE for framing in found)
+
+
+def _weight(found: list[Framing]) -> float:
+    return sum(framing.confidence + _LIKELY for framing in found)
+
+
+def _is_inside(canvas: Canvas, frame: Frame) -> bool:
+    inside = 0 < frame.centre.real < canvas.width and 0 < frame.centre.imag < canvas.height
+    return inside and frame.size > SMALLEST_FACE * 0.8
+
+
+def _cut_face(canvas: Canvas, framing: Framing, detector: Detector) -> Face:
+    frame = framing.frame
+    reach = frame.size * _BOX_SIDE / 2 * (1 + 1j)
+    first, last = frame.centre - reach, frame.centre + reach
+    left, top = max(round(first.real), 0), max(round(first.imag), 0)
+    right, bottom = min(round(last.real), canvas.width), min(round(last.imag), canvas.height)
+    portrait = canvas.cut(frame, PORTRAIT_SIZE / CROP_SIZE, PORTRAIT_SIZE)
+    box = Box(left, top, max(right - left, 1), max(bottom - top, 1))
+    off_centre = abs(frame.centre - canvas.whole.centre) / canvas.whole.size
+    return Face(box, portrait, framing.yaw, detector.landmarks(portrait), off_centre)

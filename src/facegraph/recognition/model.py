@@ -1,0 +1,141 @@
+"""The model: a detector, experts that compare faces, and the calibration that gives their scores a meaning."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from facegraph import detection
+from facegraph.arrays import Floats
+from facegraph.detection import Detector, Face
+from facegraph.errors import NoFaceError
+from facegraph.files import StrPath
+from facegraph.images import Photo, photo_label, read_photo
+from facegraph.matching.expert import DenseExpert
+from facegraph.networks.weights import yunet_path
+from facegraph.options import DetectorName, Method
+from facegraph.recognition import storage
+from facegraph.recognition.calibration import LEVELS, Calibration, false_match_rate, threshold
+from facegraph.recognition.conditions import memberships
+from facegraph.recognition.experts import Describer, Experts, conditions_in, conditions_of
+
+# Below this weight the dense score would change no answer, so it is not worth its milliseconds.
+_LEAST_DENSE_WEIGHT = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Get one from `facegraph.load_model` or `facegraph.train`. Threads may share it.
+
+    Attributes
+    ----------
+    labels
+        What to call the reference people in evidence.
+    validation
+        Figures from the cross-validation in training.
+    name
+        "builtin", "pretrained", or the absolute path that the model was loaded from.
+    """
+
+    detector: DetectorName
+    recipe: str
+    experts: Experts
+    calibration: Calibration
+    labels: tuple[str, ...]
+    credit: str = ""
+    validation: dict[str, float] = field(default_factory=dict)
+    name: str = field(default="unsaved", metadata=storage.NOT_STORED)
+
+    @property
+    def describer(self) -> Describer:
+        return self.experts.describer
+
+    @property
+    def dense(self) -> DenseExpert:
+        return self.experts.dense
+
+    @cached_property
+    def identity(self) -> str:
+        """A digest of all that templates depend on. Templates of different identities are never compared."""
+        return storage.digest((self.detector, self.experts.describer, self.experts.embedder))
+
+    def save(self, path: StrPath) -> None:
+        """Write the model as one file, readable by its owner alone."""
+        storage.save(self, path)
+
+    def find_faces(self, photo: Photo, cropped: bool = False) -> list[Face]:
+        """The faces of a photo, largest first. Raises `NoFaceError` if it has none."""
+        return find_faces(self.detector, photo, cropped)
+
+    def reframe(self, face: Face) -> Face:
+        """Make a face that another model found fit for this one."""
+        return detection.reframe(face, _detector(self.detector))
+
+    def describe(self, faces: Sequence[Face]) -> Floats:
+        """One template a face, as the rows of a float16 array."""
+        return self.experts.describe(faces)
+
+    def expert_scores(self, templates_a: Floats, templates_b: Floats) -> dict[str, Floats]:
+        """The (na, nb) raw scores of the graph, and of the network if the model has one."""
+        return self.experts.compare(templates_a, templates_b)
+
+    def score(self, templates_a: Floats, templates_b: Floats) -> Floats:
+        """The (na, nb) scores of two sets of templates, on the scale of `false_match_rate`."""
+        scores = list(self.expert_scores(templates_a, templates_b).values())
+        return self.calibration.templates(scores, conditions_in(templates_a), conditions_in(templates_b))
+
+    def search_vectors(self, templates: Floats) -> Floats:
+        """Vectors of unit length whose inner product follows `score`, for an index."""
+        weights = self.calibration.templates.weights[:, :3, 0].mean(axis=1)
+        parts = zip(np.sqrt(weights / weights.sum()), self.experts.vectors(templates).values(), strict=True)
+        return np.concatenate([weight * part for weight, part in parts], axis=1)
+
+    def score_faces(self, probe: Face, faces: Sequence[Face], first_scores: Floats, method: Method) -> Floats:
+        """Take a second look with the dense matcher, as `method` asks, at faces that `score` gave `first_scores`."""
+        scores = np.array(first_scores, np.float32)
+        if method == "graph":
+            return scores
+        own, theirs = conditions_of([probe]), conditions_of(faces)
+        if method == "dense":
+            return self.calibration.dense([self.dense.score(probe, faces)[None]], own, theirs)[0]
+        fusion = self.calibration.both
+        wanted = np.flatnonzero(own @ fusion.weights[1] @ theirs.T > _LEAST_DENSE_WEIGHT)
+        if len(wanted):
+            dense = self.dense.score(probe, [faces[row] for row in wanted])
+            scores[wanted] = fusion([scores[None, wanted], dense[None]], own, theirs[wanted])[0]
+        return scores
+
+    def false_match_rate(self, scores: ArrayLike) -> Floats:
+        """How often strangers score as high."""
+        return false_match_rate(scores)
+
+    def true_scores(self, shares_a: Floats, shares_b: Floats, method: Method = "auto") -> Floats:
+        """Quantiles, at `calibration.LEVELS`, of true pairs' scores for two faces with these memberships."""
+        fusions = {"graph": self.calibration.templates, "dense": self.calibration.dense}
+        return fusions.get(method, self.calibration.both).true_quantiles(shares_a, shares_b)
+
+    def score_samples(self, yaw_a: float, yaw_b: float, method: Method = "auto") -> tuple[Floats, Floats]:
+        """Evenly spaced quantiles of strangers' scores and of true pairs' scores at two poses."""
+        shares_a, shares_b = memberships(np.array([yaw_a, yaw_b]), np.zeros(2))
+        return threshold(1 - LEVELS), self.true_scores(shares_a, shares_b, method)
+
+    def nearest_nodes(self, face: Face, count: int) -> list[tuple[str, float]]:
+        """The reference people whom a face is most like, with their similarities."""
+        similarities = self.describer.node_similarities(face.crop[None])[0]
+        return [(self.labels[node], float(similarities[node])) for node in np.argsort(-similarities)[:count]]
+
+
+def find_faces(detector: DetectorName, photo: Photo, cropped: bool = False) -> list[Face]:
+    """`Model.find_faces` for training, which has a detector before it has a model."""
+    faces = detection.find_faces(read_photo(photo), _detector(detector), cropped=cropped)
+    if not faces:
+        raise NoFaceError(
+            f"{photo_label(photo)}: no face was found (if the photo is one face already, use --cropped)"
+        )
+    return faces
+
+
+def _detector(name: DetectorName) -> Detector:
+    return detection.YuNet(yunet_path()) if name == "yunet" else detection.ViolaJones()

@@ -1,0 +1,111 @@
+"""The model file: a NumPy .npz archive of arrays and one JSON tree. Reading it runs no code that it names."""
+
+import hashlib
+import json
+from dataclasses import fields, is_dataclass
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facegraph.errors import ModelError
+from facegraph.files import StrPath, private_file
+
+FORMAT_VERSION = 1
+NOT_STORED = {"stored": False}
+
+# The only types that a file may hold, and their modules. A file names a type alone, so its module is free to move.
+_TYPES = {
+    "Model": "recognition.model",
+    "Experts": "recognition.experts",
+    "Calibration": "recognition.calibration",
+    "Fusion": "recognition.calibration",
+    "Embedder": "networks.embedder",
+    "DenseExpert": "matching.expert",
+    "PosePair": "matching.expert",
+    "LearntScorer": "matching.learnt",
+    "View": "matching.learnt",
+    "Metric": "matching.metric",
+    "MeanFace": "matching.poses",
+    "Prepared": "matching.maps",
+    "Preset": "matching.presets",
+    "Level": "matching.presets",
+    "PatchGraph": "reference.patch_graph",
+    "ReferenceFaceGraph": "reference.rfg2014",
+    "RegionMatcher": "reference.region_matcher",
+    "RegionFeatures": "reference.region_features",
+    "ExactSearch": "reference.region_search",
+    "HashedSearch": "reference.region_search",
+    "NodeScale": "reference.basis",
+}
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def save(model: object, path: StrPath) -> None:
+    arrays: Any = {}
+    manifest = {
+        "format": "facegraph-model",
+        "version": FORMAT_VERSION,
+        "model": _flatten(model, "model", arrays),
+    }
+    try:
+        with private_file(path) as file:
+            np.savez(file, manifest=np.frombuffer(json.dumps(manifest).encode(), np.uint8), **arrays)
+    except OSError as error:
+        raise ModelError(f"{path} cannot be written: {error.strerror}") from error
+
+
+def load(path: StrPath) -> Any:
+    try:
+        with np.load(path, allow_pickle=False) as archive:
+            manifest = json.loads(archive["manifest"].tobytes())
+            if manifest["version"] > FORMAT_VERSION:
+                raise ModelError(f"{path} was made by a newer facegraph. Upgrade facegraph to use it.")
+            return _build(manifest["model"], archive)
+    except ModelError:
+        raise
+    except Exception as error:  # A damaged archive can raise nearly anything.
+        raise ModelError(f"{path} is not a facegraph model, or is damaged.") from error
+
+
+def digest(value: object) -> str:
+    """A SHA-256 of a value as it would be stored."""
+    arrays: Arrays = {}
+    hashed = hashlib.sha256(json.dumps(_flatten(value, "", arrays)).encode())
+    for array in arrays.values():
+        hashed.update(np.ascontiguousarray(array))
+    return hashed.hexdigest()
+
+
+def _flatten(value: Any, path: str, arrays: Arrays) -> Any:
+    """Return `value` as JSON, with each array moved into `arrays` under its path."""
+    if isinstance(value, np.ndarray):
+        arrays[path] = value
+        return {"array": path}
+    if is_dataclass(value):
+        if type(value).__name__ not in _TYPES:
+            raise TypeError(f"{type(value).__name__} is not a type that a model file may hold")
+        stored = [field.name for field in fields(value) if field.metadata.get("stored", True)]
+        parts = {name: _flatten(getattr(value, name), f"{path}.{name}", arrays) for name in stored}
+        return {"type": type(value).__name__, "fields": parts}
+    if isinstance(value, dict):
+        return {"dict": {key: _flatten(item, f"{path}.{key}", arrays) for key, item in value.items()}}
+    if isinstance(value, tuple):
+        return [_flatten(item, f"{path}.{number}", arrays) for number, item in enumerate(value)]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _build(node: Any, arrays: Arrays) -> Any:
+    match node:
+        case {"array": path}:
+            return arrays[path]
+        case {"type": name, "fields": parts}:
+            kind = getattr(import_module(f"facegraph.{_TYPES[name]}"), name)
+            return kind(**{field: _build(part, arrays) for field, part in parts.items()})
+        case {"dict": items}:
+            return {key: _build(item, arrays) for key, item in items.items()}
+        case list():
+            return tuple(_build(item, arrays) for item in node)
+    return node

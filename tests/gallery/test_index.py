@@ -1,0 +1,127 @@
+"""The approximate index, on a gallery that is large only because the limit is lowered."""
+
+import sqlite3
+
+import numpy as np
+import pytest
+
+from facegraph.arrays import unit_length
+from facegraph.gallery import Gallery, codebook, index, search, store
+from facegraph.gallery.crops import Crop
+from facegraph.gallery.database import Database
+
+CROWD = 3000
+INDEX_ROWS = "SELECT block, id FROM search_index WHERE block NOT NULL ORDER BY block"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _low_limit():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(search, "EXACT_LIMIT", 1000)
+        yield
+
+
+@pytest.fixture(scope="module")
+def crowd(builtin, photos):
+    """Random templates under the conditions of a real one."""
+    real = builtin.describe(builtin.find_faces(photos["Eileen"][0]))
+    width = builtin.search_vectors(real).shape[1]
+    templates = np.tile(real, (CROWD, 1))
+    templates[:, :width] = unit_length(np.random.default_rng(0).standard_normal((CROWD, width)))
+    return templates
+
+
+@pytest.fixture(scope="module")
+def large_bytes(enrolled_bytes, builtin, crowd, photos, tmp_path_factory):
+    database = Database(tmp_path_factory.mktemp("large") / "people.db")
+    database.path.write_bytes(enrolled_bytes)
+    with database.writing() as connection:
+        for number, template in enumerate(crowd):
+            crop = Crop("", 1, None, builtin.identity, "{}", b"")
+            store.add_face(connection, f"Extra {number}", crop, store.template_bytes(template))
+        index.complete(connection, builtin)
+    database.close()
+    return database.path.read_bytes()
+
+
+@pytest.fixture
+def large(large_bytes, tmp_path):
+    (tmp_path / "large.db").write_bytes(large_bytes)
+    with Gallery(tmp_path / "large.db") as gallery:
+        yield gallery
+
+
+def best(gallery, photo):
+    return gallery.identify(photo, method="graph")[0].candidates[0]
+
+
+def test_the_index_finds_what_an_exact_scan_finds(large, builtin, crowd):
+    width = builtin.search_vectors(crowd[:1]).shape[1]
+    noise = unit_length(np.random.default_rng(1).standard_normal((100, width)))
+    queries = crowd[::30].copy()
+    queries[:, :width] = unit_length(queries[:, :width] + 2 * noise)
+    approximate = index.ApproximateIndex(builtin)
+    connection = sqlite3.connect(large.path)
+    approximate.catch_up(connection)
+    connection.close()
+    exact_ids = builtin.score(queries, crowd).argmax(axis=1) + 4  # After the three real faces, from 1.
+    assert all(face in approximate.nearest(query) for face, query in zip(exact_ids, queries, strict=True))
+
+
+def test_a_search_opens_the_index_and_scores_exactly(large, gallery, photos, large_bytes):
+    found, expected = (best(each, photos["Grace"][2]) for each in (large, gallery))
+    assert (found.person, found.score) == (expected.person, pytest.approx(expected.score))
+    assert large.path.read_bytes() == large_bytes
+
+
+def test_a_change_encodes_one_block_again_and_is_seen_elsewhere(large, photos, sql):
+    assert best(large, photos["Grace"][2]).person == "Grace"
+    before = sql(large.path, INDEX_ROWS)
+    with Gallery(large.path) as other:
+        other.enroll("Hopper", photos["Grace"][2])
+    (match,) = large.identify(photos["Grace"][2], top=2, method="graph")
+    assert {candidate.person for candidate in match.candidates} == {"Grace", "Hopper"}
+    assert [block for block, row in sql(large.path, INDEX_ROWS) if (block, row) not in before] == [2]
+
+
+def test_forgetting_erases_the_codes_too(large, photos, sql):
+    assert best(large, photos["Grace"][2]).person == "Grace"
+    ((codes,),) = sql(large.path, "SELECT data FROM search_index WHERE block = 0")
+    assert codes[:64] in large.path.read_bytes()
+    with Gallery(large.path) as other:
+        other.forget("Grace")
+    assert codes[:64] not in large.path.read_bytes()
+    assert best(large, photos["Grace"][2]).person != "Grace"
+    assert codes[:64] not in large.path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        "DELETE FROM search_index",
+        "UPDATE search_index SET data = x'00' WHERE block = 0",
+        "UPDATE search_index SET data = substr(data, 1, 5000) WHERE block = -1",
+    ],
+)
+def test_a_lost_or_damaged_index_is_rebuilt(large, photos, sql, loss):
+    sql(large.path, loss)
+    assert best(large, photos["Grace"][2]).person == "Grace"
+    assert dict(
+        sql(large.path, "SELECT block, length(data) > 9999 FROM search_index WHERE block NOT NULL")
+    ) == dict.fromkeys((-1, 0, 1, 2), True)
+
+
+def test_an_index_from_another_faiss_is_rebuilt(large, photos, sql, monkeypatch):
+    before = sql(large.path, INDEX_ROWS)
+    monkeypatch.setattr(codebook.faiss, "__version__", "99.0")
+    assert best(large, photos["Grace"][2]).person == "Grace"
+    assert not set(before) & set(sql(large.path, INDEX_ROWS))
+
+
+def test_a_gallery_that_cannot_be_written_is_searched_without_its_index(large, photos, sql):
+    sql(large.path, "DELETE FROM search_index")
+    sql(
+        large.path, "CREATE TRIGGER refuse BEFORE INSERT ON search_index BEGIN SELECT RAISE(ABORT, 'no'); END"
+    )
+    assert best(large, photos["Grace"][2]).person == "Grace"
+    assert not sql(large.path, INDEX_ROWS)

@@ -1,11 +1,30 @@
 """The one way that loops are compiled. Importing this module imports Numba."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _FirstCompileNote(event.Listener):
+    """Explains the pause of a first run. Numba sends no such event when it loads a kernel from its cache."""
+
+    given = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.given and event.data["dispatcher"].py_func.__module__.startswith("facegraph."):
+            self.given = True
+            logging.getLogger("facegraph").warning("Compiling for this machine; it takes a few seconds.")
+
+    def on_end(self, event: Any) -> None:
+        """Nothing to say."""
+
+
+event.register("numba:compile", _FirstCompileNote())  # type: ignore[no-untyped-call]
 
 
 def kernel(function: Function) -> Function:

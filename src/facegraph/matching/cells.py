@@ -5,13 +5,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from facegraph.arrays import Bytes, Floats
+from facegraph.features.patches import DIRECTIONS, gradient_planes
 
 SIDE = 15
 _CELL = 6
-_DIRECTIONS = 8
-_FLAT_AREA = 0.002
-_GAMMA = (np.arange(256, dtype=np.float32) / 255) ** 0.5
-PATCH_LENGTH = 3 * 3 * _DIRECTIONS
+_POOLING, _CONTRAST_POOLING = 1.2, 2.5  # Gaussian deviations, in samples of the map.
+_FLAT_AREA = 0.03
+PATCH_LENGTH = 3 * 3 * DIRECTIONS
 
 # (row, column) in the crop of each node, in raster order.
 NODES = 8 + _CELL * np.indices((SIDE, SIDE)).reshape(2, -1).T
@@ -20,23 +20,11 @@ _AROUND = _CELL * (np.indices((3, 3)).reshape(2, -1).T - 1)
 
 def histogram_map(crop: Bytes) -> Floats:
     """(50, 50, 8) root histograms of the gradient's direction, at every second pixel."""
-    grey = _GAMMA[crop]
-    strength, angle = cv2.cartToPolar(*(cv2.Sobel(grey, -1, dx, 1 - dx, ksize=1) for dx in (1, 0)))
-    position = angle.ravel() * np.float32(_DIRECTIONS / (2 * np.pi))
-    lower = position.astype(np.intp)
-    upper_share = strength.ravel() * (position - lower.astype(np.float32))
-    votes = np.zeros((*crop.shape, _DIRECTIONS), np.float32)
-    first_bins = np.arange(0, votes.size, _DIRECTIONS)
-    votes.ravel()[first_bins + lower % _DIRECTIONS] = strength.ravel() - upper_share
-    votes.ravel()[first_bins + (lower + 1) % _DIRECTIONS] = upper_share
-    pooled = cv2.GaussianBlur(
-        cv2.resize(votes, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), (7, 7), SIG
-    )
-    contrast = cv2.GaussianBlur(pooled @ np.ones(_DIRECTIONS, np.float32), (0, 0), NSIG)
+    votes = cv2.merge(list(gradient_planes(crop).swapaxes(0, 1)))
+    halved = cv2.resize(votes, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    pooled = cv2.GaussianBlur(halved, (7, 7), _POOLING)
+    contrast = cv2.GaussianBlur(pooled @ np.ones(DIRECTIONS, np.float32), (0, 0), _CONTRAST_POOLING)
     return np.asarray(np.sqrt(pooled / (contrast[..., None] + _FLAT_AREA)), np.float32)
-
-
-SIG, NSIG = 1.3, 2.5
 
 
 def cell_grid(histograms: Floats) -> Floats:

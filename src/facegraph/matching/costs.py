@@ -35,17 +35,23 @@ def cost_volume(
     """
     if source.shape[2] != target.shape[2] or 0 in source.shape + target.shape or centres.shape[2:] != (2,):
         raise ValueError(f"cannot compare {source.shape} with {target.shape} around {centres.shape}")
+    if block < 1 or min(reach) < 0:
+        raise ValueError(f"block ({block}) must be positive, and reach {reach} not negative")
     first_shifts = (centres - np.array(reach)).astype(np.int64, order="C")
     costs = np.zeros((*centres.shape[:2], 2 * reach[0] + 1, 2 * reach[1] + 1), np.float32)
     # A block is compared over the shifts of all the neighbours that it supports.
     spread = int(np.ptp(centres, axis=(0, 1)).max()) if support else 0
     side = max(costs.shape[2:]) + spread + block
-    window, sums = np.zeros((2, side * side), np.float32)
-    source, target = np.ascontiguousarray(source, np.float32), np.ascontiguousarray(target, np.float32)
-    _fill(
-        costs, source, target, first_shifts, block, np.float32(truncation), np.float32(support), window, sums
-    )
+    even, odd, sums = np.zeros((3, side * side), np.float32)
+    maps = _in_channel_pairs(source), _in_channel_pairs(target)
+    _fill(costs, *maps, first_shifts, block, np.float32(truncation), np.float32(support), even, odd, sums)
     return costs
+
+
+def _in_channel_pairs(image: Floats) -> Floats:
+    """The kernel takes two channels at a time, which halves its writes."""
+    paired = np.dstack([image, np.zeros(image.shape[:2])]) if image.shape[2] % 2 else image
+    return np.ascontiguousarray(paired, np.float32)
 
 
 @kernel
@@ -57,7 +63,8 @@ def _fill(
     block: int,
     truncation: np.float32,
     support: np.float32,
-    window: Floats,
+    even: Floats,
+    odd: Floats,
     sums: Floats,
 ) -> None:
     # Indices of inner loops are unsigned: a check for negative ones would stop them from being vectorised.
@@ -79,18 +86,21 @@ def _fill(
             length = height * pitch - block + 1
             for shift in range(length):
                 sums[shift] = 0
-            for channel in range(source.shape[2]):
+            for channel in range(0, source.shape[2], 2):
                 for y in range(height + block - 1):
                     target_y = uint64(min(max(row * block + top + y, 0), target.shape[0] - 1))
                     for x in range(pitch):
                         target_x = uint64(min(max(column * block + left + x, 0), target.shape[1] - 1))
-                        window[uint64(y * pitch + x)] = target[target_y, target_x, channel]
+                        even[uint64(y * pitch + x)] = target[target_y, target_x, channel]
+                        odd[uint64(y * pitch + x)] = target[target_y, target_x, channel + 1]
                 for y in range(min(block, source.shape[0] - row * block)):
                     for x in range(min(block, source.shape[1] - column * block)):
-                        sample = source[row * block + y, column * block + x, channel]
+                        first = source[row * block + y, column * block + x, channel]
+                        second = source[row * block + y, column * block + x, channel + 1]
                         for shift in range(length):
-                            difference = window[uint64(y * pitch + x + shift)] - sample
-                            sums[shift] += difference * difference
+                            at = uint64(y * pitch + x + shift)
+                            one, other = even[at] - first, odd[at] - second
+                            sums[shift] += one * one + other * other
             for shift in range(length):
                 sums[shift] = min(sums[shift] / np.float32(block * block), truncation)
 

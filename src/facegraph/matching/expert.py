@@ -8,56 +8,48 @@ import numpy as np
 from facegraph.arrays import Bytes, Floats, Integers
 from facegraph.detection.face import CROP_SIZE, Face
 from facegraph.errors import TrainingError
-from facegraph.matching.learning import fit_learnt_scorers
-from facegraph.matching.learnt import LearntScorer
-from facegraph.matching.pairs import Correspondence, Oriented, ReferenceFaces, orient
-
-_STRANGER_PAIRS = 300
-
-
-@dataclass(frozen=True, eq=False)
-class PosePair:
-    """The scorer for one pair of poses, and the mean and deviation of strangers' scores under it."""
-
-    source_pose: int
-    target_pose: int
-    scorer: LearntScorer
-    mean: float
-    deviation: float
+from facegraph.matching.learnt import LearntScorer, fit_learnt_scorer
+from facegraph.matching.pairs import Correspondence, Pair, orient, pose_key
+from facegraph.matching.presets import find_preset
+from facegraph.matching.printed import PrintedScorer, fit_printed_scorer
+from facegraph.matching.sampling import ReferenceFaces
 
 
 @dataclass(frozen=True, eq=False)
 class DenseExpert:
-    """Scores faces by matching them densely. The more frontal face of a pair is matched to the other."""
+    """Scores faces by matching them densely. The more frontal face of a pair is matched to the other.
 
-    pose_pairs: tuple[PosePair, ...]
+    Attributes
+    ----------
+    strangers
+        The mean and deviation of reference strangers' scores, for each `pose_key`.
+    """
+
+    poses: tuple[str, ...]
+    scorer: LearntScorer | PrintedScorer
+    strangers: dict[str, tuple[float, float]]
 
     def score(self, probe: Face, faces: Sequence[Face]) -> Floats:
         """(n,) float32 scores, in deviations above reference strangers at the same two poses."""
         scores = np.empty(len(faces), np.float32)
         for index, face in enumerate(faces):
-            poses, source, target = (
-                self._arrange(face, probe) if _leads(face, probe) else self._arrange(probe, face)
-            )
-            scores[index] = (poses.scorer.score(source, target) - poses.mean) / poses.deviation
+            source, target = self.arrange(face, probe)
+            mean, deviation = self.strangers[pose_key(source.pose, target.pose)]
+            scores[index] = (self.scorer.score(source, target) - mean) / deviation
         return scores
 
     def correspond(self, a: Face, b: Face) -> Correspondence:
         """The matches behind the score of two faces."""
-        if not _leads(a, b):
-            found = self.correspond(b, a)
-            return replace(found, points_a=found.points_b, points_b=found.points_a)
-        poses, source, target = self._arrange(a, b)
-        found = poses.scorer.correspond(source, target)
-        return replace(
-            found, points_a=source.unmirror(found.points_a), points_b=target.unmirror(found.points_b)
-        )
+        source, target = self.arrange(a, b)
+        found = self.scorer.correspond(source, target)
+        points = source.unmirror(found.points_a), target.unmirror(found.points_b)
+        points_a, points_b = points if _leads(a, b) else points[::-1]
+        return replace(found, points_a=points_a, points_b=points_b)
 
-    def _arrange(self, first: Face, second: Face) -> tuple[PosePair, Oriented, Oriented]:
-        by_poses = {(pair.source_pose, pair.target_pose): pair for pair in self.pose_pairs}
-        poses = [source_pose for source_pose, target_pose in by_poses if source_pose == target_pose]
-        source, target = orient(first.crop, first.yaw, second.crop, second.yaw, poses)
-        return by_poses[source.pose, target.pose], source, target
+    def arrange(self, a: Face, b: Face) -> Pair:
+        """Two faces as the scorer takes them."""
+        first, second = (a, b) if _leads(a, b) else (b, a)
+        return orient(first.crop, first.yaw, second.crop, second.yaw, self.poses)
 
 
 def _leads(a: Face, b: Face) -> bool:
@@ -91,8 +83,14 @@ def fit_dense_expert(
     if len(np.unique(people)) < 2:
         raise TrainingError("the dense matcher needs photos of at least two people")
     reference = ReferenceFaces(crops, people, yaws, seed)
-    pose_pairs = []
-    for poses, scorer in fit_learnt_scorers(reference).items():
-        scores = [scorer.score(*pair) for pair in reference.pairs(*poses, _STRANGER_PAIRS, same_person=False)]
-        pose_pairs.append(PosePair(*poses, scorer, float(np.mean(scores)), float(np.std(scores)) or 1.0))
-    return DenseExpert(tuple(pose_pairs))
+    scorer = (
+        fit_learnt_scorer(reference)
+        if preset == "default"
+        else fit_printed_scorer(reference, find_preset(preset))
+    )
+    strangers = {}
+    for poses in reference.pose_pairs:
+        pairs = reference.stranger_pairs(*poses, 200 if preset == "default" else 40)
+        scores = [scorer.score(*pair) for pair in pairs]
+        strangers[pose_key(*poses)] = float(np.mean(scores)), float(np.std(scores)) or 1.0
+    return DenseExpert(tuple(reference.poses), scorer, strangers)

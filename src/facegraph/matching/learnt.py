@@ -1,55 +1,50 @@
 """The default scorer: align, turn, match, then compare how the two faces differ from their poses' means."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from facegraph.arrays import Floats
-from facegraph.matching.cells import NODES, cell_grid, grid_patches, histogram_map, patches_at
-from facegraph.matching.maps import Prepared, prepare
-from facegraph.matching.metric import Metric
-from facegraph.matching.pairs import Correspondence, Oriented
-from facegraph.matching.poses import MeanFace
-from facegraph.matching.presets import Level, Preset
-from facegraph.matching.pyramid import match
+from facegraph.matching.cells import NODES, cell_grid, grid_patches, patches_at
+from facegraph.matching.metric import SOURCE, TARGET, Metric, fit_metric
+from facegraph.matching.pairs import POSE_YAWS, Correspondence, Oriented, pose_key
+from facegraph.matching.poses import NO_TURN, MeanFace, fit_mean_face, fit_turn
+from facegraph.matching.sampling import ReferenceFaces
+from facegraph.matching.views import Shown, View, fit_view, matched_nodes
 
-# Aligned faces need no wide search, and a finer one lets strangers fit each other too well.
-NEAR = Preset((Level(10, (4, 6), blur=6, smoothness=0.005, iterations=2, step=2),), "orientations", 0.5)
 _CACHED_FACES = 512  # About 70 MB.
-_NO_FLOW = np.zeros((100, 100, 2), np.float32)
+_MEAN_FACES = 100
+_TURN_PAIRS = 150
+_METRIC_PAIRS = 600
+_SELF_PAIRS = 4
 W = [1, 1, 1]
 
 
 @dataclass(frozen=True, eq=False)
-class View:
-    """The reference faces of one pose, shown at that pose or turned to a later one. Arrays are float16.
+class LearntScorer:
+    """A mean face for each pose; a view and a metric for each `pose_key`."""
 
-    Attributes
-    ----------
-    mean_face
-        What the faces are first aligned to.
-    turn : (100, 100, 2)
-        The point of an aligned face that each pixel shows.
-    mean_maps, mean_histograms
-        Means of what is matched and of what is compared.
-    cohort : (people, 17, 17, 8)
-        One face's cells for each of a few reference people, less the mean.
-    """
+    mean_faces: dict[str, MeanFace]
+    views: dict[str, View]
+    metrics: dict[str, Metric]
 
-    mean_face: MeanFace
-    turn: Floats
-    mean_maps: tuple[Floats, ...]
-    mean_histograms: Floats
-    cohort: Floats
+    def score(self, source: Oriented, target: Oriented) -> float:
+        poses = _pose_pair(self, source.pose, target.pose)
+        first, second = _embed(poses, source, SOURCE), _embed(poses, target, TARGET)
+        _, agreement = poses.compare(first, second)
+        # Some faces score widely against everyone. The last term steadies a small cohort's estimate of that.
+        variance = (
+            W[0] * first.cohort_variance + W[1] * second.cohort_variance + W[2] * poses.typical_variance
+        )
+        return float(agreement @ poses.metric.weights / np.sqrt(variance))
 
-
-@dataclass(frozen=True, eq=False)
-class Shown:
-    """A face in a view: its maps, and its histograms less the view's mean."""
-
-    prepared: Prepared
-    histograms: Floats
+    def correspond(self, source: Oriented, target: Oriented) -> Correspondence:
+        poses = _pose_pair(self, source.pose, target.pose)
+        points, agreement = poses.compare(_embed(poses, source, SOURCE), _embed(poses, target, TARGET))
+        source_points = poses.mean_faces[SOURCE].locate(source, poses.views[SOURCE].turn[tuple(NODES.T)])
+        target_points = poses.mean_faces[TARGET].locate(target, points)
+        return Correspondence(source_points, target_points, agreement, poses.metric.weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,70 +55,77 @@ class _Embedded:
 
 
 @dataclass(frozen=True, eq=False)
-class LearntScorer:
-    """Compares faces of one pair of poses."""
+class _PosePair:
+    """The part of a scorer that serves one pair of poses: the source's first, then the target's."""
 
-    source: View
-    target: View
+    mean_faces: tuple[MeanFace, MeanFace]
+    views: tuple[View, View]
     metric: Metric
 
-    def score(self, source: Oriented, target: Oriented) -> float:
-        first, second = _embed(self, source, 0), _embed(self, target, 1)
-        _, agreement = self._compare(first, second)
-        # A typical face scores widely against everyone. The third term steadies a small cohort.
-        variance = (
-            W[0] * first.cohort_variance + W[1] * second.cohort_variance + W[2] * self._typical_variance
-        )
-        return float(agreement @ self.metric.weights / np.sqrt(variance))
-
-    def correspond(self, source: Oriented, target: Oriented) -> Correspondence:
-        points, agreement = self._compare(_embed(self, source, 0), _embed(self, target, 1))
-        source_points = self.source.mean_face.locate(source, self.source.turn[tuple(NODES.T)])
-        target_points = self.target.mean_face.locate(target, points)
-        return Correspondence(source_points, target_points, agreement, self.metric.weights)
-
-    def _compare(self, source: _Embedded, target: _Embedded) -> tuple[Floats, Floats]:
+    def compare(self, source: _Embedded, target: _Embedded) -> tuple[Floats, Floats]:
         points = matched_nodes(source.shown, target.shown)
-        vectors = self.metric.embed(patches_at(target.shown.histograms, points), 1)
+        vectors = self.metric.embed(patches_at(target.shown.histograms, points), TARGET)
         return points, np.einsum("nd,nd->n", source.vectors, vectors)
 
-    @cached_property
-    def _cohorts(self) -> tuple[Floats, ...]:
-        """For each side, a row for each person that gives a score by one product with the other side."""
-        weights = self.metric.weights[:, None]
-        return tuple(
-            (self.metric.embed(grid_patches(view.cohort), side) * weights).reshape(len(view.cohort), -1)
-            for side, view in enumerate((self.source, self.target))
-        )
-
-    @cached_property
-    def _typical_variance(self) -> float:
-        vectors = self.metric.embed(grid_patches(self.source.cohort), 0)
-        return float(np.mean([self.cohort_variance(face, 0) for face in vectors])) + 1e-9
-
     def cohort_variance(self, vectors: Floats, side: int) -> float:
-        # The best match is left out, since the face's own person may be in the cohort.
-        return float(np.mean(np.sort(self._cohorts[1 - side] @ vectors.ravel())[:-1] ** 2))
+        """The mean square of a face's scores against the other side's cohort, with no flow: one product."""
+        cohort = self._cohorts[1 - side]
+        scores = cohort.reshape(len(cohort), -1) @ (vectors * self.metric.weights[:, None]).ravel()
+        return float(np.mean(np.sort(scores)[:-1] ** 2))  # The best one may be the face's own person.
+
+    @cached_property
+    def typical_variance(self) -> float:
+        return float(np.mean([self.cohort_variance(face, SOURCE) for face in self._cohorts[SOURCE]])) + 1e-9
+
+    @cached_property
+    def _cohorts(self) -> list[Floats]:
+        return [self.metric.embed(grid_patches(view.cohort), side) for side, view in enumerate(self.views)]
 
 
-def show(face: Oriented, view: View, towards: View) -> Shown:
-    """Put a face in a view. Its maps take on the mean of `towards`, so only personal features differ."""
-    crop = view.mean_face.align(face, view.turn)
-    prepared = prepare(crop, NEAR)
-    if towards is not view:
-        means = zip(prepared.maps, view.mean_maps, towards.mean_maps, strict=True)
-        prepared = replace(prepared, maps=tuple(own - mean + other for own, mean, other in means))
-    return Shown(prepared, histogram_map(crop) - view.mean_histograms)
-
-
-def matched_nodes(source: Shown, target: Shown) -> Floats:
-    """(nodes, 2) points of the target that match the source's nodes."""
-    points: Floats = NODES + match(source.prepared, target.prepared, prior=_NO_FLOW).flow[tuple(NODES.T)]
-    return points
+@lru_cache(24)
+def _pose_pair(scorer: LearntScorer, source_pose: str, target_pose: str) -> _PosePair:
+    key = pose_key(source_pose, target_pose)
+    views = scorer.views[key], scorer.views[pose_key(target_pose, target_pose)]
+    return _PosePair(
+        (scorer.mean_faces[source_pose], scorer.mean_faces[target_pose]), views, scorer.metrics[key]
+    )
 
 
 @lru_cache(_CACHED_FACES)
-def _embed(scorer: LearntScorer, face: Oriented, side: int) -> _Embedded:
-    shown = show(face, scorer.target if side else scorer.source, scorer.target)
-    vectors = scorer.metric.embed(grid_patches(cell_grid(shown.histograms)), side)
-    return _Embedded(shown, vectors, scorer.cohort_variance(vectors, side))
+def _embed(poses: _PosePair, face: Oriented, side: int) -> _Embedded:
+    view = poses.views[side]
+    shown = view.show(poses.mean_faces[side].align(face, view.turn), poses.views[TARGET])
+    vectors = poses.metric.embed(grid_patches(cell_grid(shown.histograms)), side)
+    return _Embedded(shown, vectors, poses.cohort_variance(vectors, side))
+
+
+def fit_learnt_scorer(reference: ReferenceFaces) -> LearntScorer:
+    faces = {pose: reference.faces(pose, _MEAN_FACES) for pose in reference.poses}
+    mean_faces = {pose: fit_mean_face([face.crop for face in faces[pose]]) for pose in faces}
+    pairs = {poses: reference.true_pairs(*poses, _METRIC_PAIRS) for poses in reference.pose_pairs}
+
+    views = {}
+    for source, target in reference.pose_pairs:
+        turn = NO_TURN
+        if source != target:
+            sources = [mean_faces[source].align(face) for face, _ in pairs[source, target][:_TURN_PAIRS]]
+            targets = [mean_faces[target].align(face) for _, face in pairs[source, target][:_TURN_PAIRS]]
+            turn = fit_turn(sources, targets, POSE_YAWS[source], POSE_YAWS[target])
+        crops = [mean_faces[source].align(face, turn) for face in faces[source]]
+        views[pose_key(source, target)] = fit_view(crops, turn)
+
+    @lru_cache(_CACHED_FACES)
+    def show(face: Oriented, pose: str) -> Shown:
+        view = views[pose_key(face.pose, pose)]
+        return view.show(mean_faces[face.pose].align(face, view.turn), views[pose_key(pose, pose)])
+
+    metrics = {}
+    for source, target in sorted(reference.pose_pairs, key=lambda poses: poses[1]):
+        # A few faces paired with themselves: without true pairs, the metric falls back to plain likeness.
+        patches = [(own, own) for own in grid_patches(views[pose_key(target, target)].cohort[:_SELF_PAIRS])]
+        for pair in pairs[source, target]:
+            first, second = (show(face, target) for face in pair)
+            matched = patches_at(second.histograms, matched_nodes(first, second))
+            patches.append((grid_patches(cell_grid(first.histograms)), matched))
+        metrics[pose_key(source, target)] = fit_metric(*np.array(patches).swapaxes(0, 1))
+    return LearntScorer(mean_faces, views, metrics)

@@ -8,6 +8,7 @@ import numpy as np
 from facegraph.arrays import Floats, unit_length
 from facegraph.matching.cells import NODES, PATCH_LENGTH, SIDE
 
+SOURCE, TARGET = 0, 1
 _DIMENSIONS = 24
 _RIDGE = 0.3  # Of the mean eigenvalue.
 _REGION = 3  # Nodes along the side of a square that shares one projection.
@@ -36,7 +37,7 @@ class Metric:
     weights: Floats
 
     def embed(self, patches: Floats, side: int) -> Floats:
-        """(..., nodes, dimensions) unit vectors, whose products compare side 0 (source) with side 1 (target)."""
+        """(..., nodes, dimensions) unit vectors, whose products compare the `SOURCE` side with the `TARGET` side."""
         return unit_length((patches[..., None, :] @ self._node_projections[side])[..., 0, :])
 
     @cached_property
@@ -59,10 +60,10 @@ def fit_metric(sources: Floats, targets: Floats) -> Metric:
     left, _, right = np.linalg.svd(source_axes.mT @ covariance(sources, targets) @ target_axes)
     projections = np.stack([source_axes @ left, target_axes @ right.mT])[..., :_DIMENSIONS]
     unweighted = Metric((projections / np.abs(projections).max()).astype(np.float16), np.ones(len(NODES)))
-    agreement = (unweighted.embed(sources, 0) * unweighted.embed(targets, 1)).sum(-1).mean(0).clip(
+    agreement = (unweighted.embed(sources, SOURCE) * unweighted.embed(targets, TARGET)).sum(-1).mean(0).clip(
         1e-3
     ) ** _POWER
-    return Metric(unweighted.projections, agreement / agreement.sum())
+    return Metric(unweighted.projections, (agreement / agreement.sum()).astype(np.float32))
 
 
 def _whitening(covariances: Floats) -> Floats:

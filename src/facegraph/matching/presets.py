@@ -60,23 +60,23 @@ class Preset:
 PRESETS = {
     "him2009": Preset(
         levels=(
-            Level(block=8, reach=(40, 40), blur=20, smoothness=0.002, iterations=3),
-            Level(block=4, reach=(20, 20), blur=15, smoothness=0.008, iterations=2),
-            Level(block=2, reach=(10, 10), blur=5, smoothness=0.02, iterations=1),
-            Level(block=1, reach=(5, 5), blur=0, smoothness=0.05, iterations=1),
+            Level(block=8, reach=(40, 40), blur=20, smoothness=0.003, iterations=2),
+            Level(block=4, reach=(20, 20), blur=15, smoothness=0.01, iterations=1),
+            Level(block=2, reach=(10, 10), blur=5, smoothness=0.01, iterations=1),
+            Level(block=1, reach=(5, 5), blur=0, smoothness=0.03, iterations=1),
         ),
         features="edges",
-        truncation=0.15,
+        truncation=0.5,
         support=0.25,
     ),
     "default": Preset(
         levels=(
-            Level(block=12, reach=(16, 20), blur=16, smoothness=0.02, iterations=2, step=4),
-            Level(block=8, reach=(4, 4), blur=6, smoothness=0.02, iterations=1, step=2),
-            Level(block=6, reach=(2, 2), blur=2, smoothness=0.02, iterations=1),
+            Level(block=12, reach=(20, 20), blur=16, smoothness=0.008, iterations=2, step=4),
+            Level(block=8, reach=(4, 4), blur=6, smoothness=0.01, iterations=1, step=2),
+            Level(block=6, reach=(2, 2), blur=2, smoothness=0.002, iterations=1),
         ),
         features="orientations",
-        truncation=0.5,
+        truncation=0.15,
     ),
 }
 

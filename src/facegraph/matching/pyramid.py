@@ -11,6 +11,9 @@ from facegraph.matching.maps import Prepared
 
 Image = TypeVar("Image", Bytes, Floats)
 
+# Pixels. Small blocks move in whole steps, and this blur turns their staircase into a slope.
+_POLISH = 2.5
+
 
 @dataclass(frozen=True, eq=False)
 class Registration:
@@ -72,6 +75,8 @@ def match(source: Prepared, target: Prepared, *, prior: Floats | None = None) ->
         )
         labels = solution.labels - reach + _fractions(costs, solution.labels, level.smoothness)
         departure, block = ((offsets + labels) * level.step).astype(np.float32), level.block
+    if block < 2 * _POLISH:
+        departure = np.asarray(cv2.GaussianBlur(departure, (0, 0), _POLISH / block), np.float32)
     flow = prior + _regrid(departure, block, 1, (height, width))
     blocks = grid[0] * grid[1]
     return Registration(flow, solution.energy / blocks, solution.bounds[-1] / blocks)
@@ -97,15 +102,17 @@ def _regrid(flow: Floats, block: int, new_block: int, shape: tuple[int, int]) ->
 
 
 def _fractions(costs: Floats, labels: Integers, smoothness: float) -> Floats:
-    rows, columns, ky, kx = costs.shape
-    flat = costs.reshape(-1)
-    at = (np.arange(rows * columns).reshape(rows, columns) * ky + labels[..., 0]) * kx + labels[..., 1]
-    stride = np.array([kx, 1]) * ((labels > 0) & (labels < np.array([ky, kx]) - 1))
-    at = at[..., None]
-    before, here, after = flat[at - stride], flat[at], flat[at + stride]
-    return np.clip(
-        (before - after) / (2 * (np.maximum(before + after - 2 * here, 0) + 0.5 * smoothness)), -0.5, 0.5
-    )
+    """How far from each label a parabola through its cost and its two neighbours' has its lowest point."""
+    rows, columns, row_labels, column_labels = costs.shape
+    sites = np.arange(rows * columns).reshape(rows, columns, 1)
+    chosen = (sites * row_labels + labels[..., :1]) * column_labels + labels[..., 1:]
+    stride = np.array([column_labels, 1]) * ((labels > 0) & (labels + 1 < (row_labels, column_labels)))
+    before, here, after = costs.take(chosen - stride), costs.take(chosen), costs.take(chosen + stride)
+    # The smoothness keeps a flat block still, and a perfect match needs no correction.
+    curvature = np.maximum(before + after - 2 * here, 0) + smoothness / 2
+    limit = np.minimum(np.sqrt(here / curvature) * 2, 0.5)
+    fractions: Floats = np.minimum(np.maximum((before - after) / (2 * curvature), -limit), limit)
+    return fractions
 
 
 def pixel_grid(shape: tuple[int, ...]) -> Floats:

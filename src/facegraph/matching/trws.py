@@ -62,9 +62,10 @@ def solve(
     scratch = np.zeros((5, most_labels + 1), float32)
     problem = (costs, offsets, float32(smoothness), bool(hard), inbox, scratch)
     bounds = []
-    for _ in range(iterations):
-        _sweep(*problem, True)
-        bounds.append(_sweep(*problem, False))
+    for iteration in range(iterations):
+        # The first forward pass only carries the data term across: reading the labels is a forward pass too.
+        _sweep(*problem, True, iteration > 0)
+        bounds.append(_sweep(*problem, False, True))
     labels = np.zeros(sites, np.int64)
     energy = _read_labels(*problem, labels)
     return Solution(labels, energy, tuple(bounds))
@@ -79,6 +80,7 @@ def _sweep(
     inbox: Floats,
     scratch: Floats,
     forward: bool,
+    within_layers: bool,
 ) -> float:
     """Pass messages through every node once. The constants taken out on the way sum to the lower bound."""
     rows, columns = costs.shape[0], costs.shape[1]
@@ -101,7 +103,7 @@ def _sweep(
         later = (row < rows - 1) + (column < columns - 1) + 1 - layer
         share = float32(1 / max(earlier, later))
 
-        for edge in range(3 if forward == (layer == 0) else 2):
+        for edge in range(0 if within_layers else 2, 3 if forward == (layer == 0) else 2):
             side = _OTHER_LAYER if edge == 2 else edge + 1 + step
             next_row, next_column = int(row) + step * (edge == 1), int(column) + step * (edge == 0)
             if not (0 <= next_row < rows and 0 <= next_column < columns):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import fields, is_dataclass
 from importlib import import_module
 from typing import Any
@@ -23,12 +24,12 @@ _TYPES = {
     "Fusion": "recognition.calibration",
     "Embedder": "networks.embedder",
     "DenseExpert": "matching.expert",
-    "PosePair": "matching.expert",
     "LearntScorer": "matching.learnt",
-    "View": "matching.learnt",
+    "PrintedScorer": "matching.printed",
+    "ShapeModel": "matching.shape",
+    "View": "matching.views",
     "Metric": "matching.metric",
     "MeanFace": "matching.poses",
-    "Prepared": "matching.maps",
     "Preset": "matching.presets",
     "Level": "matching.presets",
     "PatchGraph": "reference.patch_graph",
@@ -48,7 +49,7 @@ def save(model: object, path: StrPath) -> None:
     manifest = {
         "format": "facegraph-model",
         "version": FORMAT_VERSION,
-        "model": _flatten(model, "model", arrays),
+        "model": _flatten(model, "model", arrays, {}),
     }
     try:
         with private_file(path) as file:
@@ -63,7 +64,7 @@ def load(path: StrPath) -> Any:
             manifest = json.loads(archive["manifest"].tobytes())
             if manifest["version"] > FORMAT_VERSION:
                 raise ModelError(f"{path} was made by a newer facegraph. Upgrade facegraph to use it.")
-            return _build(manifest["model"], archive)
+            return _build(manifest["model"], "model", archive, {})
     except ModelError:
         raise
     except Exception as error:  # A damaged archive can raise nearly anything.
@@ -73,39 +74,53 @@ def load(path: StrPath) -> Any:
 def digest(value: object) -> str:
     """A SHA-256 of a value as it would be stored."""
     arrays: Arrays = {}
-    hashed = hashlib.sha256(json.dumps(_flatten(value, "", arrays)).encode())
+    hashed = hashlib.sha256(json.dumps(_flatten(value, "", arrays, {})).encode())
     for array in arrays.values():
         hashed.update(np.ascontiguousarray(array))
     return hashed.hexdigest()
 
 
-def _flatten(value: Any, path: str, arrays: Arrays) -> Any:
-    """Return `value` as JSON, with each array moved into `arrays` under its path."""
+def _flatten(value: Any, path: str, arrays: Arrays, seen: dict[int, str]) -> Any:
+    """Return `value` as JSON, with each array moved into `arrays` under its path, and each part stored once."""
+
+    def flatten_all(items: Iterable[tuple[object, Any]]) -> dict[object, Any]:
+        return {key: _flatten(item, f"{path}.{key}", arrays, seen) for key, item in items}
+
     if isinstance(value, np.ndarray):
         arrays[path] = value
         return {"array": path}
     if is_dataclass(value):
         if type(value).__name__ not in _TYPES:
             raise TypeError(f"{type(value).__name__} is not a type that a model file may hold")
+        if seen.setdefault(id(value), path) != path:
+            return {"same": seen[id(value)]}
         stored = [field.name for field in fields(value) if field.metadata.get("stored", True)]
-        parts = {name: _flatten(getattr(value, name), f"{path}.{name}", arrays) for name in stored}
-        return {"type": type(value).__name__, "fields": parts}
+        return {
+            "type": type(value).__name__,
+            "fields": flatten_all((name, getattr(value, name)) for name in stored),
+        }
     if isinstance(value, dict):
-        return {"dict": {key: _flatten(item, f"{path}.{key}", arrays) for key, item in value.items()}}
+        return {"dict": flatten_all(value.items())}
     if isinstance(value, tuple):
-        return [_flatten(item, f"{path}.{number}", arrays) for number, item in enumerate(value)]
+        return list(flatten_all(enumerate(value)).values())
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _build(node: Any, arrays: Arrays) -> Any:
+def _build(node: Any, path: str, arrays: Arrays, built: dict[str, Any]) -> Any:
+    def build_all(items: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
+        return {key: _build(item, f"{path}.{key}", arrays, built) for key, item in items}
+
     match node:
-        case {"array": path}:
-            return arrays[path]
+        case {"array": name}:
+            return arrays[name]
+        case {"same": earlier}:
+            return built[earlier]
         case {"type": name, "fields": parts}:
             kind = getattr(import_module(f"facegraph.{_TYPES[name]}"), name)
-            return kind(**{field: _build(part, arrays) for field, part in parts.items()})
+            built[path] = kind(**build_all(parts.items()))
+            return built[path]
         case {"dict": items}:
-            return {key: _build(item, arrays) for key, item in items.items()}
+            return build_all(items.items())
         case list():
-            return tuple(_build(item, arrays) for item in node)
+            return tuple(build_all(enumerate(node)).values())
     return node

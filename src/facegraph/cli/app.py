@@ -1,6 +1,8 @@
 """The table of commands, and the one place where an exception becomes an exit status."""
 
+import atexit
 import functools
+import gc
 import io
 import os
 import sys
@@ -10,6 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
+from facegraph import __version__
 from facegraph.cli import demo, enroll, group, identify, models, people, serve, terminal, train, verify
 from facegraph.cli.terminal import Status
 from facegraph.errors import FacegraphError
@@ -44,6 +47,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the command line, and exit with its status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name may be in a script that the console lacks.
+    atexit.register(gc.freeze)  # Collecting what is about to be freed anyway takes a tenth of a `verify`.
     build_app()(arguments, prog_name="facegraph")
 
 
@@ -69,9 +73,7 @@ def build_app() -> typer.Typer:
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        terminal.line(f"facegraph {version('facegraph')}")
+        terminal.line(f"facegraph {__version__}")
         raise typer.Exit
 
 

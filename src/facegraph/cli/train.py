@@ -21,7 +21,7 @@ Recipe = Annotated[
 ]
 Detector = Annotated[
     DetectorName | None,
-    typer.Option(help="Default: viola-jones. yunet needs pretrained pulled.", rich_help_panel=_PANEL),
+    typer.Option(help="Default: viola-jones, or yunet with --embedder.", rich_help_panel=_PANEL),
 ]
 EmbedderName = Annotated[
     str | None,
@@ -107,16 +107,22 @@ def train(
         hashing,
         seed,
     )
-    with Workers(jobs, cluster) as workers, terminal.progress_bars() as progress:
-        model = training.train(
-            people,
-            cropped=cropped,
-            calibrate_on=calibrate_on and _people_in(calibrate_on),
-            credit=credit,
-            workers=workers,
-            progress=progress,
-            **asked,
-        )
+    skipped: list[FacegraphError] = []
+    try:
+        with Workers(jobs, cluster) as workers, terminal.progress_bars() as progress:
+            model = training.train(
+                people,
+                cropped=cropped,
+                calibrate_on=calibrate_on and _people_in(calibrate_on),
+                credit=credit,
+                workers=workers,
+                progress=progress,
+                skipped=skipped,
+                **asked,
+            )
+    finally:  # They also explain a training that failed for want of photos.
+        for error in skipped:
+            terminal.note(f"skipped {error}")
     model.save(output)
     print_model(model, as_json=as_json)
     terminal.note(f"wrote {output}; use it with --model {output}")

@@ -8,13 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats, unit_length
+from facegraph.arrays import Bytes, Floats, Integers, unit_length
 from facegraph.detection.face import Face
 from facegraph.errors import ModelError
 from facegraph.files import StrPath
 from facegraph.networks.alignment import ARCFACE_SIZE, arcface_chip, dlib_chip
 from facegraph.networks.weights import dlib_path
 from facegraph.runtime import Network
+
+_DLIB_OUTPUTS = 128
+# dlib's outputs are meant for Euclidean distance. Seen from this far above their centre, angles follow it.
+_VIEWING_HEIGHT = 1.0
+# A face turned at least this far is described twice, the second time mirrored.
+_MIRRORED_FROM_YAW = 0
+# The turns, in degrees, over which the correction for a full profile comes in.
+_PROFILE_YAWS = (55, 90)
+# The correction is halved where the reference people hold this little contrast of pose (20 balanced photos).
+_LEAST_POSE_CONTRAST = 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +39,8 @@ class Embedder:
         The user's whole network, so that a model outlives that file. None for dlib's, which is pulled.
     mean, scale, bgr
         The network is given (pixel - mean) / scale, for pixels of 0 to 255, in RGB order unless `bgr`.
+    centre, profile_shift : (128,), optional
+        For dlib, from `fit_embedder`: a typical output, and how a person's moves from front to profile.
     """
 
     name: str
@@ -37,12 +49,19 @@ class Embedder:
     mean: float = 0.0
     scale: float = 1.0
     bgr: bool = False
+    centre: Floats | None = None
+    profile_shift: Floats | None = None
 
     def embed(self, faces: Sequence[Face]) -> Floats:
         """Return (n, dimension) float32 vectors of unit length, to be compared by their dot product."""
-        cut_chip = dlib_chip if self.onnx is None else arcface_chip
-        outputs = np.array([self.run(cut_chip(face)) for face in faces], np.float32)
-        return unit_length(outputs.reshape(len(faces), self.dimension))
+        if self.onnx is not None:
+            outputs = np.array([self.run(arcface_chip(face)) for face in faces], np.float32)
+            return unit_length(outputs.reshape(len(faces), self.dimension))
+        outputs = _dlib_outputs(self, faces)
+        if self.centre is not None and self.profile_shift is not None:
+            outputs -= self.centre + np.outer(_profile_shares(faces), self.profile_shift)
+        height = np.full((len(faces), self.dimension - _DLIB_OUTPUTS), _VIEWING_HEIGHT, np.float32)
+        return unit_length(np.hstack([outputs, height]))
 
     def run(self, chip: Bytes) -> Floats:
         """The network's own output for one aligned (height, width, 3) RGB chip."""
@@ -66,7 +85,7 @@ class Embedder:
 def dlib_embedder() -> Embedder:
     """dlib's face network, which `facegraph models pull pretrained` fetches."""
     dlib_path()  # Fail now, not after every photo has been read.
-    return Embedder("dlib", dimension=128)
+    return Embedder("dlib", dimension=_DLIB_OUTPUTS + 1)
 
 
 def onnx_embedder(path: StrPath, *, mean: float = 127.5, scale: float = 127.5, bgr: bool = False) -> Embedder:
@@ -90,3 +109,29 @@ def onnx_embedder(path: StrPath, *, mean: float = 127.5, scale: float = 127.5, b
     if output.size < 2 or not np.isfinite(output).all():
         raise ModelError(f"{path} does not give an embedding: its first output is not a finite vector.")
     return replace(untried, dimension=output.size)
+
+
+def fit_embedder(embedder: Embedder, faces: Sequence[Face], people: Integers) -> Embedder:
+    """Learn the centre of dlib's outputs and their shift at profile. Other networks stay as they are."""
+    if embedder.onnx is not None:
+        return embedder
+    outputs, shares = _dlib_outputs(embedder, faces), _profile_shares(faces)
+    # Only differences within a person count, so it does not matter who was photographed in profile.
+    numbers = np.unique(people, return_inverse=True)[1]
+    contrasts = shares - (np.bincount(numbers, shares) / np.bincount(numbers))[numbers]
+    shift = contrasts @ outputs / (contrasts @ contrasts + _LEAST_POSE_CONTRAST)
+    centre = outputs.mean(axis=0) - shares.mean() * shift
+    return replace(embedder, centre=centre.astype(np.float32), profile_shift=shift.astype(np.float32))
+
+
+def _dlib_outputs(embedder: Embedder, faces: Sequence[Face]) -> Floats:
+    outputs = np.empty((len(faces), _DLIB_OUTPUTS), np.float32)
+    for row, face in enumerate(faces):
+        chip = dlib_chip(face)
+        views = [chip, chip[:, ::-1]] if abs(face.yaw) >= _MIRRORED_FROM_YAW else [chip]
+        outputs[row] = np.mean([embedder.run(view) for view in views], axis=0)
+    return outputs
+
+
+def _profile_shares(faces: Sequence[Face]) -> Floats:
+    return np.interp([abs(face.yaw) for face in faces], _PROFILE_YAWS, (0, 1))

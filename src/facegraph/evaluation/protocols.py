@@ -41,7 +41,7 @@ def load_test_set(protocol: str, folder: Path, *, cropped: bool = False) -> Phot
     """The photos that `protocol` tests. `cropped` is for the protocol "folder"; the others know their own."""
     match protocol:
         case "london":
-            photos = _london_half(folder, start=1)
+            photos = london_half(folder, start=1)
             return PhotoSet(
                 tuple(photo for photo in photos if photo.in_gallery or photo.condition != "front")
             )
@@ -65,7 +65,7 @@ def load_reference_set(
     beside = folder.absolute().parent
     match protocol:
         case "london":
-            return PhotoSet(tuple(_london_half(reference or folder, start=0)))
+            return PhotoSet(tuple(london_half(reference or folder, start=0)))
         case "pointing04" | "yaleb":
             return PhotoSet(tuple(datasets.load_london(reference or beside / "london")))
         case "lfw":
@@ -79,7 +79,8 @@ def load_reference_set(
     raise DatasetError("To train a model for a folder, name a folder of other people with --reference.")
 
 
-def _london_half(folder: Path, start: int) -> list[LabelledPhoto]:
+def london_half(folder: Path, start: int) -> list[LabelledPhoto]:
+    """The photos of every other person of London, from position `start` of their sorted numbers."""
     people = list(datasets.by_person(datasets.load_london(folder)).values())
     return [photo for photos in people[start::2] for photo in photos]
 

@@ -11,8 +11,9 @@ from facegraph.detection.quality import flaw
 from facegraph.errors import FacegraphError
 from facegraph.files import StrPath
 from facegraph.images import Photo
-from facegraph.options import DEFAULT_FMR, Progress
+from facegraph.options import DEFAULT_FMR, Progress, check_options
 from facegraph.parallel import Workers
+from facegraph.recognition.calibration import threshold
 from facegraph.recognition.catalog import load_model
 from facegraph.recognition.linkage import link_by_average
 from facegraph.recognition.model import Model
@@ -68,6 +69,7 @@ def group(
 
     A lower `fmr` mixes fewer people and splits more. The photos are only read.
     """
+    check_options(fmr=fmr)
     model = load_model(model)
     faces: list[GroupedFace] = []
     unjudged: list[GroupedFace] = []
@@ -101,13 +103,8 @@ def group_templates(
         model.search_vectors(templates),
         photo_of,
         score=lambda rows, columns: model.score(templates[rows], templates[columns]),
-        threshold=_threshold(model, fmr),
+        threshold=float(threshold(fmr)),
     )
-
-
-def _threshold(model: Model, fmr: float) -> float:
-    scores = np.linspace(0, 20, 2001)
-    return float(np.min(scores[model.false_match_rate(scores) <= fmr], initial=np.inf))
 
 
 def _describe_photo(shared: tuple[Model, bool], photo: Photo) -> list[tuple[Box, str | None, Floats]]:

@@ -1,0 +1,125 @@
+"""An evaluation as one HTML file that needs nothing else."""
+
+import base64
+import io
+from collections.abc import Callable, Iterable
+from html import escape
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+from PIL import Image
+
+from facegraph.detection.face import Face
+from facegraph.errors import FacegraphError
+from facegraph.evaluation import metrics
+from facegraph.evaluation.results import Evaluation
+from facegraph.evaluation.trials import FUSED
+from facegraph.files import StrPath, private_file
+
+_ERRORS_SHOWN = 6
+_FAILURES_SHOWN = 50
+_PAGE = """<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<title>{title}</title>
+<style>
+body {{ font: 15px/1.5 system-ui, sans-serif; max-width: 70rem; margin: 2rem auto; padding: 0 1rem }}
+table {{ border-collapse: collapse; font-variant-numeric: tabular-nums }}
+th, td {{ padding: .2rem .8rem; border-bottom: 1px solid #ddd; text-align: right }}
+th:first-child, td:first-child {{ text-align: left }}
+section {{ display: flex; flex-wrap: wrap; gap: 1rem; margin: 1rem 0; overflow-x: auto }}
+figure {{ margin: 0; width: 22rem; overflow-wrap: anywhere }}
+section > img {{ width: 22rem }}
+</style>
+<h1>{title}</h1>
+{body}
+</html>
+"""
+
+
+def save_report(evaluation: Evaluation, path: StrPath) -> None:
+    """Write the report, for its owner alone."""
+    # The suffix also keeps the report from replacing a photo or a list of pairs.
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise FacegraphError(f"{path}: a report's name must end in .html")
+    charts = {"ROC": _draw_roc, "By condition": _draw_conditions}
+    if evaluation.trials.ranks:
+        charts["CMC"] = _draw_cmc
+    header = _each("th", evaluation.header)
+    rows = "".join(f"<tr>{_each('td', row)}</tr>" for row in evaluation.rows())
+    parts = [
+        _each("p", evaluation.notes),
+        f"<section><table><tr>{header}</tr>{rows}</table></section>",
+        f"<section>{''.join(_chart(title, draw, evaluation) for title, draw in charts.items())}</section>",
+        f"<h2>One person, lowest scores</h2><section>{_worst_pairs(evaluation, same=True)}</section>",
+        f"<h2>Two people, highest scores</h2><section>{_worst_pairs(evaluation, same=False)}</section>",
+        f"<h2>Photos that gave no face: {len(evaluation.failures)}</h2>",
+        f"<ul>{_each('li', evaluation.failures[:_FAILURES_SHOWN])}</ul>",
+    ]
+    with private_file(path) as file:
+        file.write(
+            _PAGE.format(title=escape(evaluation.title), body="\n".join(parts)).encode(errors="replace")
+        )
+
+
+def _each(tag: str, texts: Iterable[str]) -> str:
+    return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
+
+
+def _picture(png: io.BytesIO, description: str) -> str:
+    encoded = base64.b64encode(png.getvalue()).decode()
+    return f'<img alt="{escape(description)}" src="data:image/png;base64,{encoded}">'
+
+
+def _worst_pairs(evaluation: Evaluation, *, same: bool) -> str:
+    trials, scores = evaluation.trials, evaluation.trials.scores[FUSED]
+    scored = np.flatnonzero((trials.same == same) & ~np.isnan(scores))
+    figures = []
+    for pair in scored[np.argsort(scores[scored] if same else -scores[scored])][:_ERRORS_SHOWN]:
+        positions = trials.first[pair], trials.second[pair]
+        faces = [face for position in positions if isinstance(face := evaluation.faces[position], Face)]
+        photos = [evaluation.photos[position] for position in positions]
+        caption = f"Score {scores[pair]:.1f}: " + " and ".join(f"{p.person} ({p.path.name})" for p in photos)
+        Image.fromarray(np.hstack([face.portrait for face in faces])).save(png := io.BytesIO(), "PNG")
+        figures.append(f"<figure>{_picture(png, 'The two faces')}{_each('figcaption', [caption])}</figure>")
+    return "".join(figures)
+
+
+def _chart(title: str, draw: Callable[[Axes, Evaluation], None], evaluation: Evaluation) -> str:
+    figure = Figure(figsize=(4, 3.4), layout="constrained")
+    axes = figure.add_subplot(title=title, ylim=(0, 1.02), axisbelow=True)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(alpha=0.3)
+    draw(axes, evaluation)
+    axes.legend(loc="lower right", fontsize="small")
+    figure.savefig(png := io.BytesIO(), format="png", dpi=150)
+    return _picture(png, title)
+
+
+def _draw_roc(axes: Axes, evaluation: Evaluation) -> None:
+    for name, scores in evaluation.trials.scores.items():
+        axes.step(*metrics.roc(scores, evaluation.trials.same), where="post", label=name)
+    axes.set(xscale="log", xlim=(1e-4, 1), xlabel="false-match rate", ylabel="true-match rate")
+
+
+def _draw_cmc(axes: Axes, evaluation: Evaluation) -> None:
+    for condition, shares in evaluation.cmc().items():
+        axes.plot(np.arange(1, len(shares) + 1), shares, marker=".", label=condition)
+    axes.set(xlabel="rank", ylabel="probes identified")
+
+
+def _draw_conditions(axes: Axes, evaluation: Evaluation) -> None:
+    metric = evaluation.figures[0].metric
+    figures = [figure for figure in evaluation.figures if figure.metric == metric]
+    scorers = list(evaluation.trials.scores)
+    width = 0.8 / len(scorers)
+    for place, name in enumerate(scorers):
+        values, errors = np.array([figure.estimates[name] for figure in figures]).T
+        centres = np.arange(len(figures)) + (place + 0.5) * width - 0.4
+        axes.bar(centres, values, width, yerr=np.nan_to_num(errors), label=name)
+    axes.set_xticks(range(len(figures)), [figure.condition or "all" for figure in figures], rotation=20)
+    axes.set(ylabel=metric)

@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+
+from facegraph.errors import NoFaceError
+from facegraph.images import read_photo
+from facegraph.recognition.grouping import group
+
+
+def test_photos_are_sorted_by_person(pretrained, portraits):
+    first, second = (read_photo(path) for path in portraits.values())
+    photos = [first, second, first[:, ::-1], np.zeros((60, 60, 3), np.uint8), second[:, ::-1], first // 2]
+
+    grouping = group(photos, model=pretrained)
+
+    assert [[face.photo for face in faces] for faces in grouping.groups] == [[0, 2, 5], [1, 4]]
+    assert list(grouping.errors) == [3]
+    assert isinstance(grouping.errors[3], NoFaceError)
+
+
+def test_twins_in_one_photo_are_two_people(builtin, portraits):
+    pixels = read_photo(portraits["grace_hopper"])
+    groups = group([np.hstack([pixels, pixels])], model=builtin).groups
+    assert [[face.faces_in_photo for face in faces] for faces in groups] == [[2], [2]]
+
+
+def test_a_face_too_poor_to_judge_joins_no_group(builtin):
+    grouping = group([np.zeros((100, 100, 3), np.uint8)] * 2, model=builtin, cropped=True)
+    assert grouping.groups == ()
+    assert [face.reason for face in grouping.unjudged] == ["the face is too dark"] * 2
+
+
+def test_a_senseless_rate_is_refused(builtin):
+    with pytest.raises(ValueError, match="fmr"):
+        group([], model=builtin, fmr=0)

@@ -1,0 +1,76 @@
+"""What an explanation shows, as numbers and words."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from facegraph.arrays import Floats
+from facegraph.detection.face import CROP_SIZE, Face
+from facegraph.matching.pairs import Correspondence
+from facegraph.matching.pyramid import pixel_grid
+from facegraph.recognition.results import Verification
+
+_HEADLINES = {
+    "same": "The same person",
+    "different": "Different people",
+    "inconclusive": "Not enough to decide",
+}
+_STIFFNESS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """A verification and what stands behind it. Pairs are in the order of the photos, A then B.
+
+    Attributes
+    ----------
+    threshold
+        The score that "same" needs.
+    stranger_scores, true_scores
+        Evenly spaced quantiles of the scores of strangers and of true pairs, at these poses.
+    nearest
+        For each face, the (label, similarity) of the reference people that it is most like.
+    """
+
+    verification: Verification
+    faces: tuple[Face, Face]
+    matches: Correspondence
+    threshold: float
+    stranger_scores: Floats
+    true_scores: Floats
+    nearest: tuple[list[tuple[str, float]], ...]
+
+    @cached_property
+    def flow(self) -> Floats:
+        """(100, 100, 2): pixel p of A's crop matches p + flow[p] in B's, as (row, column).
+
+        It is extrapolated where B hides a part of A, and mirrors the face if the two are turned opposite ways.
+        """
+        return smooth_flow(self.matches.points_a, self.matches.points_b)
+
+    @property
+    def headline(self) -> str:
+        return _HEADLINES[self.verification.decision]
+
+    @property
+    def summary(self) -> str:
+        result = self.verification
+        summary = f"Score {result.score:.1f}. Of pairs of strangers, {odds(result.fmr)} score as high."
+        return f"{summary} No decision, since {result.reason}." if result.reason else summary
+
+
+def smooth_flow(points: Floats, matched: Floats) -> Floats:
+    """The flow over a crop that a thin plate takes through (n, 2) points and their matches."""
+    from scipy.interpolate import RBFInterpolator
+
+    pixels = pixel_grid((CROP_SIZE, CROP_SIZE))
+    plate = RBFInterpolator(points, matched - points, smoothing=_STIFFNESS)
+    return np.asarray(plate(pixels.reshape(-1, 2)), np.float32).reshape(pixels.shape)
+
+
+def odds(rate: float) -> str:
+    """A false-match rate as people say it."""
+    if rate < 1e-6:
+        return "under 1 in 1,000,000"
+    return f"{rate:.0%}" if rate > 0.1 else f"1 in {float(f'{1 / rate:.2g}'):,.0f}"

@@ -80,12 +80,12 @@ def verification_figures(trials: Trials, people: Labels, yaws: Floats, fmrs: Flo
 
 def _subsets(labels: Labels) -> list[tuple[str, Booleans]]:
     """Which trials have each label, if they differ, and then all the trials under an empty label."""
-    names = sorted(set(labels.tolist()), key=_reading_order)
+    names = sorted(set(labels.tolist()), key=reading_order)
     parts = [(name, labels == name) for name in names] if len(names) > 1 else []
     return [*parts, ("", np.ones(len(labels), bool))]
 
 
-def _reading_order(condition: str) -> tuple[bool, bool, bool, str]:
+def reading_order(condition: str) -> tuple[bool, bool, bool, str]:
     """Easy before hard: "up to 30", "30 to 60", "over 60"; "three-quarter", "profile"; "no face" last."""
     return condition == "no face", condition == "profile", "up to" not in condition, condition
 

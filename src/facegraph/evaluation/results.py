@@ -4,14 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from facegraph.arrays import Floats
 from facegraph.detection.face import Face
 from facegraph.errors import FacegraphError
 from facegraph.evaluation import metrics
 from facegraph.evaluation.datasets import LabelledPhoto
-from facegraph.evaluation.figures import Figure, Labels
+from facegraph.evaluation.figures import Figure, Labels, reading_order
 from facegraph.evaluation.metrics import Estimate
 from facegraph.evaluation.trials import FUSED, MAX_RANK, Trials
 from facegraph.files import StrPath
@@ -67,8 +65,8 @@ class Evaluation:
         """By condition, the share of probes whose person is in the best 1 to 10. Empty for pairs."""
         conditions = self.conditions[self.trials.probes]
         return {
-            str(condition): metrics.cmc(self.trials.ranks[FUSED][conditions == condition], MAX_RANK)
-            for condition in np.unique(conditions)
+            condition: metrics.cmc(self.trials.ranks[FUSED][conditions == condition], MAX_RANK)
+            for condition in sorted(set(conditions.tolist()), key=reading_order)
         }
 
     def to_json(self) -> dict[str, Any]:

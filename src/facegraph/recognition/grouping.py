@@ -18,6 +18,9 @@ from facegraph.recognition.catalog import load_model
 from facegraph.recognition.linkage import link_by_average
 from facegraph.recognition.model import Model
 
+# More faces hold more look-alikes. Past this many, the rate falls with the root of their number.
+_FACES_AT_FULL_RATE = 250
+
 
 @dataclass(frozen=True)
 class GroupedFace:
@@ -67,7 +70,8 @@ def group(
 ) -> Grouping:
     """Sort every face in `photos` by person. Two faces of one photo never share a group.
 
-    A lower `fmr` mixes fewer people and splits more. The photos are only read.
+    Two groups merge if strangers reach their mean score at most at the rate `fmr`, which is lowered for a
+    large collection. A lower `fmr` mixes fewer people and splits more. The photos are only read.
     """
     check_options(fmr=fmr)
     model = load_model(model)
@@ -99,11 +103,12 @@ def group_templates(
     """The row numbers of each person's templates, largest group first; `photo_of` numbers their photos."""
     if len(templates) == 0:
         return []
+    rate = fmr * min(1, (_FACES_AT_FULL_RATE / len(templates)) ** 0.5)
     return link_by_average(
         model.search_vectors(templates),
         photo_of,
         score=lambda rows, columns: model.score(templates[rows], templates[columns]),
-        threshold=float(threshold(fmr)),
+        threshold=float(threshold(rate)),
     )
 
 

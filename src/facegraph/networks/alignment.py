@@ -22,7 +22,7 @@ _TURNS = (15, 55, 90)
 _ADJUSTMENTS = np.array(
     [
         # zoom, widening, roll in degrees, pixels to the right, pixels down
-        [1.00, 1.00, 0, 0, 0],
+        [1.03, 1.00, 0, 0, 0],
         [1.11, 1.03, 4.5, -5, -3],
         [1.24, 1.12, 6, -12, -3],
     ]

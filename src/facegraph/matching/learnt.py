@@ -8,7 +8,7 @@ import numpy as np
 from facegraph.arrays import Floats
 from facegraph.matching.cells import NODES, cell_grid, grid_patches, patches_at
 from facegraph.matching.metric import SOURCE, TARGET, Metric, fit_metric
-from facegraph.matching.pairs import POSE_YAWS, Correspondence, Oriented, pose_key
+from facegraph.matching.pairs import POSE_YAWS, Correspondence, Oriented, Pair, pose_key
 from facegraph.matching.poses import NO_TURN, MeanFace, fit_mean_face, fit_turn
 from facegraph.matching.sampling import ReferenceFaces
 from facegraph.matching.views import Shown, View, fit_view, matched_nodes
@@ -18,6 +18,7 @@ _MEAN_FACES = 100
 _TURN_PAIRS = 150
 _METRIC_PAIRS = 600
 _SELF_PAIRS = 4
+_STRANGER_PAIRS = 80
 W = [1, 1, 1]
 
 
@@ -65,7 +66,7 @@ class _PosePair:
     def compare(self, source: _Embedded, target: _Embedded) -> tuple[Floats, Floats]:
         points = matched_nodes(source.shown, target.shown)
         vectors = self.metric.embed(patches_at(target.shown.histograms, points), TARGET)
-        return points, np.einsum("nd,nd->n", source.vectors, vectors)
+        return points, np.einsum("nd,nd->n", source.vectors, vectors) - self.metric.chance
 
     def cohort_variance(self, vectors: Floats, side: int) -> float:
         """The mean square of a face's scores against the other side's cohort, with no flow: one product."""
@@ -119,13 +120,16 @@ def fit_learnt_scorer(reference: ReferenceFaces) -> LearntScorer:
         view = views[pose_key(face.pose, pose)]
         return view.show(mean_faces[face.pose].align(face, view.turn), views[pose_key(pose, pose)])
 
+    def matched_patches(pair: Pair) -> tuple[Floats, Floats]:
+        source, target = (show(face, pair[TARGET].pose) for face in pair)
+        points = matched_nodes(source, target)
+        return grid_patches(cell_grid(source.histograms)), patches_at(target.histograms, points)
+
     metrics = {}
-    for source, target in sorted(reference.pose_pairs, key=lambda poses: poses[1]):
+    for source, target in sorted(reference.pose_pairs, key=lambda poses: poses[TARGET]):
         # A few faces paired with themselves: without true pairs, the metric falls back to plain likeness.
-        patches = [(own, own) for own in grid_patches(views[pose_key(target, target)].cohort[:_SELF_PAIRS])]
-        for pair in pairs[source, target]:
-            first, second = (show(face, target) for face in pair)
-            matched = patches_at(second.histograms, matched_nodes(first, second))
-            patches.append((grid_patches(cell_grid(first.histograms)), matched))
-        metrics[pose_key(source, target)] = fit_metric(*np.array(patches).swapaxes(0, 1))
+        true_pairs = [(face, face) for face in faces[target][:_SELF_PAIRS]] + pairs[source, target]
+        strangers = reference.stranger_pairs(source, target, _STRANGER_PAIRS)
+        patches = (np.array([matched_patches(pair) for pair in kind]) for kind in (true_pairs, strangers))
+        metrics[pose_key(source, target)] = fit_metric(*patches)
     return LearntScorer(mean_faces, views, metrics)

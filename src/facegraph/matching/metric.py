@@ -14,7 +14,6 @@ _RIDGE = 0.3  # Of the mean eigenvalue.
 _REGION = 3  # Nodes along the side of a square that shares one projection.
 _POOLING = 12.0  # Pixels over which a region's covariances are gathered.
 _WHOLE_FACE = 0.1  # Their share that comes from all nodes alike.
-_POWER = 1
 
 _REGION_OF_NODE = np.ravel_multi_index(
     tuple(np.indices((SIDE, SIDE)).reshape(2, -1) // _REGION), (SIDE // _REGION, SIDE // _REGION)
@@ -29,11 +28,14 @@ class Metric:
     ----------
     projections : (2, regions, 72, dimensions) float16
         For source patches, then for target patches.
+    chance : (nodes,)
+        The agreement of strangers at each node. It is above zero, since matching seeks agreement.
     weights : (nodes,)
-        How well one person's two photos agree at each node. They sum to 1.
+        How far one person's two photos rise above that. They sum to 1.
     """
 
     projections: Floats
+    chance: Floats
     weights: Floats
 
     def embed(self, patches: Floats, side: int) -> Floats:
@@ -45,8 +47,9 @@ class Metric:
         return self.projections.astype(np.float32)[:, _REGION_OF_NODE]
 
 
-def fit_metric(sources: Floats, targets: Floats) -> Metric:
-    """Learn from (pairs, nodes, 72) centred patches that correspond."""
+def fit_metric(true_pairs: Floats, stranger_pairs: Floats) -> Metric:
+    """Learn from (pairs, 2, nodes, 72) centred patches that were matched."""
+    sources, targets = true_pairs[:, SOURCE], true_pairs[:, TARGET]
     centres = np.array([NODES[region == _REGION_OF_NODE].mean(0) for region in np.unique(_REGION_OF_NODE)])
     pooling = np.exp(-((centres[:, None] - NODES) ** 2).sum(-1) / (2 * _POOLING**2))
     pooling = pooling / pooling.sum(1, keepdims=True) + _WHOLE_FACE / len(NODES)
@@ -59,11 +62,14 @@ def fit_metric(sources: Floats, targets: Floats) -> Metric:
     source_axes, target_axes = (_whitening(covariance(patches, patches)) for patches in (sources, targets))
     left, _, right = np.linalg.svd(source_axes.mT @ covariance(sources, targets) @ target_axes)
     projections = np.stack([source_axes @ left, target_axes @ right.mT])[..., :_DIMENSIONS]
-    unweighted = Metric((projections / np.abs(projections).max()).astype(np.float16), np.ones(len(NODES)))
-    agreement = (unweighted.embed(sources, SOURCE) * unweighted.embed(targets, TARGET)).sum(-1).mean(0).clip(
-        1e-3
-    ) ** _POWER
-    return Metric(unweighted.projections, (agreement / agreement.sum()).astype(np.float32))
+    projections = (projections / np.abs(projections).max()).astype(np.float16)
+    embed = Metric(projections, np.zeros(len(NODES)), np.ones(len(NODES))).embed
+    true, chance = (
+        (embed(pairs[:, SOURCE], SOURCE) * embed(pairs[:, TARGET], TARGET)).sum(-1).mean(0)
+        for pairs in (true_pairs, stranger_pairs)
+    )
+    weights = (true - chance).clip(1e-3)
+    return Metric(projections, chance, weights / weights.sum())
 
 
 def _whitening(covariances: Floats) -> Floats:

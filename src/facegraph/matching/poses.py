@@ -28,8 +28,6 @@ _BETWEEN_POSES = Preset(
 )
 NO_TURN = pixel_grid(_SHAPE)
 _FEWEST_PAIRS = 20
-_COLS = (0, 100)
-_SHARE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +84,7 @@ def _average(crops: Sequence[Bytes]) -> MeanFace:
     # Between the brows and the chin, where the mean keeps a clear direction.
     points = pixel_grid(_SHAPE)[24:88:4, 10:92:4].reshape(-1, 2)
     clarity = sample(cv2.GaussianBlur(maps[-1].std(-1), (0, 0), 2), points[None] / 2)[0]
-    return MeanFace(maps, points[clarity >= np.quantile(clarity, 1 - _SHARE)])
+    return MeanFace(maps, points[clarity >= np.median(clarity)])
 
 
 def fit_turn(
@@ -113,14 +111,17 @@ def _differences(crops: Sequence[Bytes]) -> Prepared:
 
 
 def _turned_ellipse(source_yaw: float, target_yaw: float) -> Floats:
-    """The flow from target to source of a head that is an upright elliptic cylinder."""
+    """A first guess at the flow from target to source, for a head that is an upright elliptic cylinder."""
     half_width, depth, axis_depth = 36, 46, 16
     around = np.radians(np.linspace(-90, 90 - target_yaw, 50))
     across, forward = half_width * np.sin(around), depth * np.cos(around) - axis_depth
     source, target = (
         across * np.cos(yaw) + forward * np.sin(yaw) for yaw in np.radians([source_yaw, target_yaw])
     )
-    flow = np.zeros((*_SHAPE, 2), np.float32)
     columns = np.arange(CROP_SIZE) - (CROP_SIZE - 1) / 2
+    flow = np.zeros((*_SHAPE, 2), np.float32)
     flow[..., 1] = np.interp(columns, np.maximum.accumulate(target), source - target)
-    return flow
+    # Behind the ear, the side of the head is spread over the little that the source shows of it.
+    flow[..., 1] += 0.7 * np.sin(np.radians(target_yaw - source_yaw)) * np.maximum(target[0] - columns, 0)
+    # Softened, since the match keeps any sharp bend of its prior.
+    return np.asarray(0.85 * cv2.GaussianBlur(flow, (0, 0), 12, borderType=cv2.BORDER_REPLICATE), np.float32)

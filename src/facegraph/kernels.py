@@ -32,5 +32,5 @@ def kernel(function: Function) -> Function:
     options: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy"}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # Neither the install nor the user's cache folder is writable: compile in each process.
+    except RuntimeError:  # No cache folder is writable, so each process compiles for itself.
         return cast(Function, numba.njit(**options)(function))

@@ -8,11 +8,12 @@ import numpy as np
 from facegraph.arrays import Bytes, Floats, Integers
 from facegraph.detection.face import CROP_SIZE, Face
 from facegraph.errors import TrainingError
-from facegraph.matching.learnt import LearntScorer, fit_learnt_scorer
+from facegraph.matching.learnt import LearntScorer, fit_learnt_scorer, newcomers_rise
 from facegraph.matching.pairs import Correspondence, Pair, orient, pose_key
-from facegraph.matching.presets import find_preset
 from facegraph.matching.printed import PrintedScorer, fit_printed_scorer
 from facegraph.matching.sampling import ReferenceFaces
+
+_STRANGER_PAIRS = {"default": 160, "him2009": 40}
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,7 @@ class DenseExpert:
 
 
 def _leads(a: Face, b: Face) -> bool:
-    """Whether `a` is the source. Ties go by the pixels, so a score never depends on the order of its faces."""
+    """Whether `a` is the source. Ties go by the pixels, so the order of two faces never matters."""
     return (abs(a.yaw), a.crop.tobytes()) <= (abs(b.yaw), b.crop.tobytes())
 
 
@@ -82,15 +83,16 @@ def fit_dense_expert(
         )
     if len(np.unique(people)) < 2:
         raise TrainingError("the dense matcher needs photos of at least two people")
+    if preset not in _STRANGER_PAIRS:
+        raise ValueError(f"unknown preset {preset!r}: choose from {', '.join(_STRANGER_PAIRS)}")
     reference = ReferenceFaces(crops, people, yaws, seed)
-    scorer = (
-        fit_learnt_scorer(reference)
-        if preset == "default"
-        else fit_printed_scorer(reference, find_preset(preset))
-    )
+    scorer = fit_learnt_scorer(reference) if preset == "default" else fit_printed_scorer(reference)
     strangers = {}
     for poses in reference.pose_pairs:
-        pairs = reference.stranger_pairs(*poses, 200 if preset == "default" else 40)
+        pairs = reference.stranger_pairs(*poses, _STRANGER_PAIRS[preset])
         scores = [scorer.score(*pair) for pair in pairs]
-        strangers[pose_key(*poses)] = float(np.mean(scores)), float(np.std(scores)) or 1.0
+        mean = np.mean(scores)
+        if isinstance(scorer, LearntScorer):
+            mean += newcomers_rise(scorer, reference, *poses)
+        strangers[pose_key(*poses)] = float(mean), float(np.std(scores)) or 1.0
     return DenseExpert(tuple(reference.poses), scorer, strangers)

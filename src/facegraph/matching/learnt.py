@@ -17,6 +17,7 @@ _CACHED_FACES = 512  # About 70 MB.
 _MEAN_FACES = 100
 _TURN_PAIRS = 150
 _METRIC_PAIRS = 600
+_RISE_PAIRS = 12
 _SELF_PAIRS = 4
 _STRANGER_PAIRS = 80
 W = [1, 1, 1]
@@ -133,3 +134,18 @@ def fit_learnt_scorer(reference: ReferenceFaces) -> LearntScorer:
         patches = (np.array([matched_patches(pair) for pair in kind]) for kind in (true_pairs, strangers))
         metrics[pose_key(source, target)] = fit_metric(*patches)
     return LearntScorer(mean_faces, views, metrics)
+
+
+def newcomers_rise(
+    scorer: LearntScorer, reference: ReferenceFaces, source_pose: str, target_pose: str
+) -> float:
+    """How much higher two new strangers score than two reference strangers.
+
+    A mean of n people holds 1/n of each, which pushes those people apart, while newcomers share its error.
+    With 5 to 20 people, the gap measures about 1/n of a true pair's score.
+    """
+    faces = reference.faces(target_pose, _MEAN_FACES)
+    pairs = [(face, face) for face in faces[:_RISE_PAIRS]]
+    if source_pose != target_pose:
+        pairs = reference.true_pairs(source_pose, target_pose, _RISE_PAIRS)
+    return sum(scorer.score(*pair) for pair in pairs) / max(len(pairs), 1) / len(faces)

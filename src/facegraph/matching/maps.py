@@ -2,9 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from facegraph.arrays import Bytes, Floats
 from facegraph.matching.presets import Level, Preset
@@ -45,7 +47,7 @@ def edge_maps(grey: Floats) -> Floats:
     return edges
 
 
-def _checked_grey(image: Bytes | Floats) -> Floats:
+def _checked_grey(image: NDArray[Any]) -> Floats:
     if (
         image.dtype.kind not in "buif"
         or image.size == 0

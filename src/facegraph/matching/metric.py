@@ -39,7 +39,7 @@ class Metric:
     weights: Floats
 
     def embed(self, patches: Floats, side: int) -> Floats:
-        """(..., nodes, dimensions) unit vectors, whose products compare the `SOURCE` side with the `TARGET` side."""
+        """(..., nodes, dimensions) unit vectors, whose products compare a `SOURCE` with a `TARGET`."""
         return unit_length((patches[..., None, :] @ self._node_projections[side])[..., 0, :])
 
     @cached_property

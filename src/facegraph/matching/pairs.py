@@ -14,7 +14,7 @@ POSE_YAWS = {FRONT: 0, "three-quarter": 45, "profile": 85}
 
 
 class Oriented(NamedTuple):
-    """A face whose `crop` looks ahead or to the picture's right. Hashable, so that work on it can be cached."""
+    """A face whose `crop` looks ahead or to the picture's right. Hashable, for caches."""
 
     pixels: bytes
     pose: str

@@ -117,7 +117,7 @@ def _fractions(costs: Floats, labels: Integers, smoothness: float) -> Floats:
 
 def pixel_grid(shape: tuple[int, ...]) -> Floats:
     """(height, width, 2) float32: each pixel's own (row, column)."""
-    return np.dstack(np.indices(shape[:2], np.float32))
+    return np.dstack(list(np.indices(shape[:2], np.float32)))
 
 
 def sample(image: Image, points: Floats, interpolation: int = cv2.INTER_LINEAR) -> Image:

@@ -2,6 +2,8 @@
 
 from typing import Literal, get_args
 
+import numpy as np
+
 from facegraph.arrays import Bytes, Floats
 from facegraph.matching.maps import prepare
 from facegraph.matching.presets import Preset, find_preset
@@ -18,8 +20,8 @@ def register(
     Parameters
     ----------
     source, target : (height, width) grey or (height, width, 3) RGB
-        Any sizes up to a megapixel, on any scale of intensity. The search starts from the source stretched over
-        the target, and reaches 26 pixels from there with `default` and 75 with `him2009`.
+        Any sizes up to a megapixel, on any scale of intensity. The search starts from the source stretched
+        over the target, and reaches 26 pixels from there with `default` and 75 with `him2009`.
     preset
         `default`, `him2009` or your own settings.
     part
@@ -35,12 +37,12 @@ def register(
     if part not in get_args(Part):
         raise ValueError(f"unknown part {part!r}: choose from {', '.join(get_args(Part))}")
     settings = find_preset(preset)
-    first, second = prepare(source, settings), prepare(target, settings)
     if part == "right":
-        mirrored = register(source[:, ::-1], target[:, ::-1], preset=settings, part="left")
+        mirrored = register(np.fliplr(source), np.fliplr(target), preset=settings, part="left")
         flow = mirrored.flow[:, ::-1].copy()
-        flow[..., 1] = second.shape[1] - first.shape[1] - flow[..., 1]
+        flow[..., 1] = np.shape(target)[1] - np.shape(source)[1] - flow[..., 1]
         return Registration(flow, mirrored.energy, mirrored.bound)
+    first, second = prepare(source, settings), prepare(target, settings)
     prior = stretch(first.shape, second.shape)
     return match(first, second, prior=prior if part == "whole" else prior[:, : (first.shape[1] + 1) // 2])
 

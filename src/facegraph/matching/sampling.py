@@ -45,7 +45,7 @@ class ReferenceFaces:
         return [self._pair(*rows) for rows in islice(in_turns, most)]
 
     def stranger_pairs(self, source_pose: str, target_pose: str, count: int) -> list[Pair]:
-        """Random pairs of two people. Each photo serves several times, since preparing one is the dearer step."""
+        """Random pairs of two people. Photos are reused, since preparing one is the dearer step."""
         sources, targets = self._shuffled(source_pose), self._shuffled(target_pose)
         pairs = []
         for source in self._random.choice(sources[: count // 4], count):

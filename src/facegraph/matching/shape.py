@@ -1,4 +1,4 @@
-"""The paper's structural distance (Section 4.2): how unusual the part of a flow is that no camera explains."""
+"""The paper's structural distance (Section 4.2): how unusual a flow is, once rigid motion is removed."""
 
 from dataclasses import dataclass
 
@@ -33,7 +33,7 @@ class ShapeModel:
     precisions: Floats
 
     def distance(self, distortion: Floats, class_mean: Floats | None = None) -> float:
-        """Eq. 8. `class_mean` is the mean distortion between a person's own photos; with one photo, omit it."""
+        """Eq. 8. `class_mean` is the mean distortion among a person's photos; with one, omit it."""
         centred = distortion - (self.mean if class_mean is None else class_mean)
         return float(np.einsum("ai,aij,aj->", centred, self.precisions, centred))
 

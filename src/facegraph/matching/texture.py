@@ -18,7 +18,7 @@ def texture_codes(image: Bytes) -> Bytes:
 
 
 def window_distances(source_codes: Bytes, target_codes: Bytes, flow: Floats) -> Floats:
-    """Chi-square, 0 to 2, between the codes of each 10 x 10 window of the flow and the codes that it points to."""
+    """Chi-square, 0 to 2, between the codes of each 10 x 10 window and those that its flow points to."""
     height, width = flow.shape[:2]
     matched = sample(target_codes, pixel_grid(flow.shape) + flow, cv2.INTER_NEAREST)
     rows, columns = np.indices((height, width)) // WINDOW

@@ -1,7 +1,7 @@
 """Kolmogorov's sequential tree-reweighted message passing (TRW-S) on the two-layer grid of Section 2.1.
 
-Each site has two nodes, its row shift (layer 0) and its column shift (layer 1). The data term joins the two, and
-the smoothness term joins each to its four neighbours in the same layer. Nodes are ordered by site, then layer.
+Each site has two nodes, its row shift (layer 0) and its column shift (layer 1). The data term joins the two,
+and the smoothness term joins each to its four neighbours in its layer. Nodes are ordered by site, then layer.
 """
 
 from dataclasses import dataclass
@@ -11,15 +11,15 @@ from numpy import float32, uint64
 
 from facegraph.arrays import Floats, Integers
 from facegraph.kernels import kernel
+from facegraph.matching.messages import FORBIDDEN, HUGE, data_message, hard_message, quadratic_message
 
-# The infinity of Eq. 2. A real one would turn differences of messages into NaN.
-FORBIDDEN = 1e6
+# Where a node's messages come from. Opposite sides differ in the second bit.
 _LEFT, _ABOVE, _RIGHT, _BELOW, _OTHER_LAYER = range(5)
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """(rows, columns, 2) labels, their energy (Eq. 1), and the lower bound on any energy after each iteration."""
+    """(rows, columns, 2) labels, their energy (Eq. 1), and each iteration's lower bound on any energy."""
 
     labels: Integers
     energy: float
@@ -91,18 +91,19 @@ def _sweep(
         node = position if forward else rows * columns * 2 - 1 - position
         row, column, layer = uint64(node // 2 // columns), uint64(node // 2 % columns), node & 1
         count = costs.shape[3] if layer else costs.shape[2]
-        lowest = float32(1e30)
+        lowest = HUGE
         for k in range(count):
             total = float32(0)
             for side in range(5):
                 total += inbox[row, column, layer, side, k]
             belief[k] = total
             lowest = min(lowest, total)
-        bound += lowest
+        bound += float(lowest)
         earlier = (row > 0) + (column > 0) + layer
         later = (row < rows - 1) + (column < columns - 1) + 1 - layer
         share = float32(1 / max(earlier, later))
 
+        # Edge 0 runs along the row, 1 along the column, and 2 to the site's other layer.
         for edge in range(0 if within_layers else 2, 3 if forward == (layer == 0) else 2):
             side = _OTHER_LAYER if edge == 2 else edge + 1 + step
             next_row, next_column = int(row) + step * (edge == 1), int(column) + step * (edge == 0)
@@ -113,59 +114,20 @@ def _sweep(
             gap = offsets[next_row, next_column, layer] - offsets[row, column, layer]
 
             length, next_layer, next_side = count, layer, side ^ 2
-            if edge == 2 and forward:
-                length, next_layer, next_side = costs.shape[3], 1, side
-                for k in range(length):
-                    message[k] = 1e30
-                for j in range(count):
-                    value = outgoing[j]
-                    for k in range(length):
-                        message[k] = min(message[k], value + costs[row, column, j, k])
-            elif edge == 2:
-                length, next_layer, next_side = costs.shape[2], 0, side
-                for k in range(length):
-                    best = float32(1e30)
-                    for j in range(count):
-                        best = min(best, outgoing[j] + costs[row, column, k, j])
-                    message[k] = best
+            if edge == 2:
+                length, next_layer, next_side = costs.shape[2] if layer else costs.shape[3], 1 - layer, side
+                data_message(outgoing, message, costs[row, column], layer == 0)
             elif hard:
-                ceiling = float32(1e30)
-                for j in range(count):
-                    ceiling = min(ceiling, outgoing[j] + float32(FORBIDDEN))
-                for k in range(count):
-                    level, best = k + int(gap), ceiling
-                    for j in range(max(level - 1, 0), min(level + 2, count)):
-                        best = min(best, outgoing[j] + (float32(0) if j == level else smoothness))
-                    message[k] = best
+                hard_message(outgoing, message, count, gap, smoothness)
             else:
-                # Lower envelope of parabolas (Felzenszwalb and Huttenlocher): linear in the labels.
-                last = 0
-                vertices[0], starts[0] = 0, -1e30
-                for j in range(1, count):
-                    while True:
-                        vertex = vertices[uint64(last)]
-                        rise = (outgoing[j] - outgoing[uint64(vertex)]) / (smoothness * (float32(j) - vertex))
-                        crossing = (rise + float32(j) + vertex) * float32(0.5)
-                        if last == 0 or crossing > starts[uint64(last)]:
-                            break
-                        last -= 1
-                    last += 1
-                    vertices[uint64(last)], starts[uint64(last)] = j, crossing
-                starts[last + 1] = 1e30
-                last = 0
-                for k in range(count):
-                    shift = float32(k) + gap
-                    while starts[uint64(last + 1)] < shift:
-                        last += 1
-                    vertex = vertices[uint64(last)]
-                    message[k] = outgoing[uint64(vertex)] + smoothness * (shift - vertex) * (shift - vertex)
+                quadratic_message(outgoing, message, count, gap, smoothness, vertices, starts)
 
-            least = float32(1e30)
+            least = HUGE
             for k in range(length):
                 least = min(least, message[k])
             for k in range(length):
                 inbox[next_row, next_column, next_layer, next_side, k] = message[k] - least
-            bound += least
+            bound += float(least)
     return bound
 
 
@@ -179,7 +141,7 @@ def _read_labels(
     scratch: Floats,
     labels: Integers,
 ) -> float:
-    """Fix each node in order, given the earlier labels and the messages of the later nodes. Returns the energy."""
+    """Fix each node in order, given earlier nodes' labels and later nodes' messages. Returns the energy."""
     energy = 0.0
     for row in range(costs.shape[0]):
         for column in range(costs.shape[1]):

@@ -12,7 +12,7 @@ from facegraph.matching.poses import NO_TURN
 from facegraph.matching.presets import Level, Preset
 from facegraph.matching.pyramid import match
 
-# One level is enough for faces that are aligned already, and finer ones let strangers fit each other too well.
+# One level is enough for aligned faces, and finer ones let strangers fit each other too well.
 NEAR = Preset((Level(10, (8, 12), blur=6, smoothness=0.008, iterations=2, step=2),), "orientations", 0.5)
 _COHORT = 40
 _NO_FLOW = np.zeros_like(NO_TURN)
@@ -45,7 +45,7 @@ class View:
     cohort: Floats
 
     def show(self, crop: Bytes, towards: "View") -> Shown:
-        """The crop's maps take on the mean of `towards`, so that turning's own flaws do not lead the match."""
+        """The crop's maps take on the mean of `towards`, so that turning's flaws do not lead the match."""
         prepared = prepare(crop, NEAR)
         if towards is not self:
             means = zip(prepared.maps, self.mean_maps, towards.mean_maps, strict=True)
@@ -70,7 +70,7 @@ def matched_nodes(source: Shown, target: Shown) -> Floats:
 
 
 def _personal(histograms: Floats, mean: Floats) -> Floats:
-    """Take out the mean at the strength that this face shows it, so that two dull photos do not look alike."""
+    """Take out the mean at the strength that this face shows it, so two dull photos do not look alike."""
     mean = mean.astype(np.float32)
     pattern = mean - mean @ np.full((8, 8), 1 / 8, np.float32)
     strength = np.vdot(histograms, pattern) / (np.vdot(pattern, pattern) + 1e-9)

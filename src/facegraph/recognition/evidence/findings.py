@@ -45,7 +45,7 @@ class Findings:
     def flow(self) -> Floats:
         """(100, 100, 2): pixel p of A's crop matches p + flow[p] in B's, as (row, column).
 
-        It is extrapolated where B hides a part of A, and mirrors the face if the two are turned opposite ways.
+        It is extrapolated where B hides a part of A, and mirrors faces that are turned opposite ways.
         """
         return smooth_flow(self.matches.points_a, self.matches.points_b)
 

@@ -63,7 +63,8 @@ def _picture(panel: panels.Panel, findings: Findings) -> str:
     height = min(2.6, 5.4 / panel.aspect)
     figure = Figure((height * panel.aspect, height), dpi=160)
     panel.draw(figure.add_axes((0, 0, 1, 1)), findings)
-    return f'<img alt="{panel.title}" src="data:image/png;base64,{base64.b64encode(panels.to_png(figure)).decode()}">'
+    content = base64.b64encode(panels.to_png(figure)).decode()
+    return f'<img alt="{panel.title}" src="data:image/png;base64,{content}">'
 
 
 def _nearest_table(findings: Findings) -> str:

@@ -127,7 +127,7 @@ def _colour_crop(face: Face) -> Bytes:
 
 
 def _on_the_turned_face(findings: Findings) -> tuple[int, Floats, Floats]:
-    """Which face is the more turned, its points, and their matches: all that it shows is seen in the other."""
+    """The more turned face's number, its points and their matches. The other face shows all of it."""
     base = int(abs(findings.faces[1].yaw) >= abs(findings.faces[0].yaw))
     points = findings.matches.points_a, findings.matches.points_b
     return base, points[base], points[1 - base]
@@ -137,7 +137,7 @@ def _telling_points(findings: Findings) -> list[int]:
     """The heaviest matches that lie well inside both crops and apart from each other, agreeing or not."""
     matches = findings.matches
     both = np.stack([matches.points_a, matches.points_b], axis=1)
-    inside = (np.abs(both - CROP_SIZE / 2) < 0.42 * CROP_SIZE).all(axis=(1, 2))
+    inside = np.abs(both - CROP_SIZE / 2).max(axis=(1, 2)) < 0.42 * CROP_SIZE
     chosen: list[int] = []
     for index in np.argsort(-matches.weights):
         if inside[index] and (np.linalg.norm(both[chosen] - both[index], axis=-1) > _POINTS_APART).all():

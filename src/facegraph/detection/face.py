@@ -4,10 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-import cv2
-import numpy as np
-
 from facegraph.arrays import Bytes, Floats
+from facegraph.detection.canvas import to_grey
 
 CROP_SIZE = 100
 PORTRAIT_SIZE = 160
@@ -46,8 +44,13 @@ class Face:
     landmarks: Floats | None = None
     off_centre: float = 0.0
 
+    @property
+    def colour_crop(self) -> Bytes:
+        """The RGB 100 x 100 face, with the eyes near row 38 and the mouth near row 74."""
+        margin = (PORTRAIT_SIZE - CROP_SIZE) // 2
+        return self.portrait[margin:-margin, margin:-margin]
+
     @cached_property
     def crop(self) -> Bytes:
-        """The grey 100 x 100 face, with the eyes near row 38 and the mouth near row 74."""
-        margin = (PORTRAIT_SIZE - CROP_SIZE) // 2
-        return np.asarray(cv2.cvtColor(self.portrait[margin:-margin, margin:-margin], cv2.COLOR_RGB2GRAY))
+        """`colour_crop` in grey, which is what the graph and the dense matcher see."""
+        return to_grey(self.colour_crop)

@@ -49,11 +49,15 @@ class Fusion:
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """A model's three fusions: of its templates' experts; of the dense score alone; and of those two."""
+    """A model's three fusions: of its templates' experts; of the dense score alone; and of those two.
+
+    `search_weights` are the first fusion's weights as they act on cosines near a true pair's, summing to 1.
+    """
 
     templates: Fusion
     dense: Fusion
     both: Fusion
+    search_weights: Floats
 
 
 def false_match_rate(scores: ArrayLike) -> Floats:

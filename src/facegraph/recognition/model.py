@@ -88,8 +88,7 @@ class Model:
 
     def search_vectors(self, templates: Floats) -> Floats:
         """Vectors of unit length whose inner product follows `score`, for an index."""
-        weights = self.calibration.templates.weights[:, :3, 0].mean(axis=1)
-        parts = zip(np.sqrt(weights / weights.sum()), self.experts.vectors(templates).values(), strict=True)
+        parts = zip(np.sqrt(self.calibration.search_weights), self.experts.vectors(templates).values(), strict=True)
         return np.concatenate([weight * part for weight, part in parts], axis=1)
 
     def score_faces(self, probe: Face, faces: Sequence[Face], first_scores: Floats, method: Method) -> Floats:

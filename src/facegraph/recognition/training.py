@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -15,7 +15,7 @@ from facegraph.files import StrPath
 from facegraph.folders import find_people
 from facegraph.images import Photo, photo_label
 from facegraph.matching.expert import fit_dense_expert
-from facegraph.networks.embedder import Embedder
+from facegraph.networks.embedder import Embedder, fit_embedder
 from facegraph.options import DetectorName, Progress
 from facegraph.parallel import Workers
 from facegraph.recognition.choice import choose_face
@@ -109,6 +109,8 @@ def train_on_faces(faces: Sequence[Face], people: Sequence[str], **options: Any)
         "progress": asked.progress,
     }
 
+    if asked.embedder:
+        asked = replace(asked, embedder=fit_embedder(asked.embedder, faces, numbers))
     folds = _deal_into_folds(numbers, asked.seed)
     rounds = []
     for fold in range(_FOLDS):

@@ -4,7 +4,7 @@
 
 FACES holds london/, pointing04/, yaleb/, lfw/ and cfp/. The cache keeps face crops and similarities, which
 are biometric data, so that a second run is quick; without --cache they go to a folder that is then deleted.
-Empty the cache after changing facegraph.
+Delete DIR/papers after changing the recipe.
 """
 
 import argparse
@@ -47,8 +47,8 @@ def main():
     options = parser.parse_args()
     cv2.setNumThreads(1)
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
-        cache = (options.cache or Path(scratch)) / "papers"
-        cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+        cache = options.cache or Path(scratch)
+        (cache / "papers").mkdir(mode=0o700, parents=True, exist_ok=True)
         study = Study(options.faces.resolve(), cache)
         for name in options.only:
             print_table(name, TABLES[name](study))

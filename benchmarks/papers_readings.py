@@ -1,4 +1,4 @@
-"""Other readings of the 2014 paper's text, on LFW with LBP and equal region weights.
+"""Other readings of the 2014 paper's text, on LFW's Viola-Jones boxes, with LBP and equal region weights.
 
 The whole-face search and real hashes are slow, so all readings share a small reference set.
 """
@@ -59,8 +59,8 @@ def svm_on_differences(trial, descriptors):
 
 
 def readings(study):
-    trial = study.trial("lfw", stride=STRIDE)
-    crops, people, _ = study.reference("lfw")
+    trial = study.trial("lfw", aligned=False, stride=STRIDE)
+    crops, people, _ = study.reference("lfw", aligned=False)
     rows = np.concatenate([np.flatnonzero(people == person)[:PHOTOS_EACH] for person in range(PEOPLE)])
     crops, people = crops[rows], people[rows]
     histograms = np.stack([BUILT_IN["lbp"](crop, grid(3)).ravel() for crop in crops])

@@ -1,12 +1,16 @@
 """The costly part of papers.py, done once for all tables: each tested face's basis descriptor."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
 from joblib import Memory
-from papers_trials import Trial, cut_crops, number_people, probe_subset, reference_subset
+from papers_trials import Trial, box_crops, number_people, probe_subset, reference_subset
 
 from facegraph.arrays import unit_length
+from facegraph.detection.face import CROP_SIZE, Face
+from facegraph.evaluation.subjects import find_subjects
+from facegraph.parallel import Workers
 from facegraph.reference.basis import NodeScale, basis_descriptors, reference_face_descriptors
 from facegraph.reference.graph import centralities
 from facegraph.reference.region_weights import learn_region_weights
@@ -68,24 +72,39 @@ class Study:
 
     def __init__(self, faces, cache):
         self.faces = faces
-        self.cached = Memory(cache, verbose=0).cache
+        self.cached = Memory(cache / "papers", verbose=0).cache
+        self.subjects = functools.partial(
+            find_subjects, detector="viola-jones", cache=cache, workers=Workers(1)
+        )
+        self.crops = functools.cache(self._crops)
+
+    def _crops(self, photo_set, aligned):
+        """Crops and yaws of a set's photos. A photo without a face gives a black crop and NaN."""
+        if aligned:
+            found = [isinstance(face, Face) and (face.crop, face.yaw) for face in self.subjects(photo_set)]
+        else:
+            found = self.cached(box_crops)(photo_set)
+        missing = np.zeros((CROP_SIZE, CROP_SIZE), np.uint8), np.nan
+        return tuple(map(np.array, zip(*(each or missing for each in found), strict=True)))
 
     def trial(self, protocol, *, aligned=True, stride=None):
         photo_set = probe_subset(self.faces, protocol, stride)
-        crops, yaws = self.cached(cut_crops)(photo_set, aligned)
+        crops, yaws = self.crops(photo_set, aligned)
         return Trial(protocol, photo_set, crops, ~np.isnan(yaws))
 
     def reference(self, protocol, *, aligned=True):
         """Crops, people and yaws of a protocol's reference set."""
         photo_set = reference_subset(self.faces, protocol)
-        crops, yaws = self.cached(cut_crops)(photo_set, aligned)
+        crops, yaws = self.crops(photo_set, aligned)
         found = np.flatnonzero(~np.isnan(yaws))
         return crops[found], number_people([photo_set.photos[row] for row in found]), yaws[found]
 
     def measure(self, protocol, features="lbp", *, aligned=True):
         """A protocol's `Trial`, its `Bases`, and the scores of direct comparison."""
         # Like the paper's FERET, the set that teaches region weights has no reference or tested people.
-        crops, people, _ = self.reference("london" if protocol in ("lfw", "cfp-fp") else "cfp-fp")
+        crops, people, _ = self.reference(
+            "london" if protocol in ("lfw", "cfp-fp") else "cfp-fp", aligned=aligned
+        )
         learners = sample_photos(people, seed=0)
         alike = ("pointing04", "yaleb") if protocol in ("pointing04", "yaleb") else (protocol,)
         trials = [self.trial(name, aligned=aligned) for name in alike]

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 from papers_study import WEIGHTINGS
-from papers_trials import COLUMNS, PROTOCOLS, subject_of
+from papers_trials import COLUMNS, PROTOCOLS
 
 from facegraph.evaluation import metrics
 from facegraph.recognition.catalog import load_model
@@ -94,9 +94,8 @@ def pose_ranges(study):
         yield *(f"{low} to {high}" for low, high in (first, second)), *accuracies
 
 
-def dense_scores(photo_set):
+def dense_scores(photo_set, faces):
     """The built-in model's dense matcher alone: each probe against the gallery."""
-    faces = [subject_of(photo, photo_set) for photo in photo_set.photos]
     gallery = np.flatnonzero([photo.in_gallery for photo in photo_set.photos])
     scores = np.full((len(faces), len(faces)), np.nan)
     for row in np.setdiff1d(np.arange(len(faces)), gallery):
@@ -111,7 +110,7 @@ def changed_light(study):
     conditions = ("light up to 50", "light 50 to 77", "light over 77")
     yield "Method", *conditions
     trial, scores = scores_by_method(study, "yaleb")
-    scores.append(study.cached(dense_scores)(trial.photo_set))
+    scores.append(dense_scores(trial.photo_set, study.subjects(trial.photo_set)))
     for method, each in zip((*METHODS, "MRF matcher"), scores, strict=True):
         yield method, *(trial.rank_one(each, condition) for condition in conditions)
 

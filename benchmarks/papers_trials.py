@@ -8,11 +8,9 @@ import numpy as np
 from facegraph.detection import ViolaJones
 from facegraph.detection.canvas import Canvas, Frame, to_grey
 from facegraph.detection.face import CROP_SIZE
-from facegraph.errors import PhotoError
 from facegraph.evaluation import metrics
 from facegraph.evaluation.protocols import PhotoSet, load_reference_set, load_test_set
 from facegraph.images import read_photo
-from facegraph.recognition.model import find_faces
 from facegraph.reference.threshold import svm_threshold
 
 PROTOCOLS = ("london", "pointing04", "yaleb", "lfw", "cfp-fp")
@@ -57,37 +55,17 @@ def reference_subset(faces, protocol):
     return PhotoSet(tuple(photos), whole.cropped)
 
 
-def subject_of(photo, photo_set):
-    """The face that the product finds in a photo of a set, or None."""
-    try:
-        faces = find_faces("viola-jones", photo.path, photo_set.cropped)
-    except PhotoError:
-        return None
-    return min(faces, key=lambda face: face.off_centre) if photo_set.central else faces[0]
-
-
-def aligned_crop(photo, photo_set):
-    face = subject_of(photo, photo_set)
-    return face and (face.crop, face.yaw)
-
-
-def box_crop(photo, photo_set):
-    """The paper's input: the box of Viola-Jones as it is, neither levelled nor moved by the framer."""
-    canvas = Canvas(read_photo(photo.path))
-    shorter = min(canvas.width, canvas.height)
-    frames = [proposal.frame for proposal in ViolaJones().propose(canvas, shorter / 4, np.inf, 0)]
-    frames = [frame for frame in frames if abs(frame.centre - canvas.whole.centre) < frame.size / 2]
-    frames += [Frame(canvas.whole.centre, shorter)] * photo_set.cropped
-    return (to_grey(canvas.cut(frames[0], 1, CROP_SIZE)), 0.0) if frames else None
-
-
-def cut_crops(photo_set, aligned):
-    """Crops and yaws of a set's photos. A photo without a face gives a black crop and NaN."""
-    missing = np.zeros((CROP_SIZE, CROP_SIZE), np.uint8), np.nan
-    found = [
-        (aligned_crop if aligned else box_crop)(photo, photo_set) or missing for photo in photo_set.photos
-    ]
-    return tuple(map(np.array, zip(*found, strict=True)))
+def box_crops(photo_set):
+    """The paper's input: each box of Viola-Jones as it is, neither levelled nor moved by the framer."""
+    crops = []
+    for photo in photo_set.photos:
+        canvas = Canvas(read_photo(photo.path))
+        shorter = min(canvas.width, canvas.height)
+        frames = [proposal.frame for proposal in ViolaJones().propose(canvas, shorter / 4, np.inf, 0)]
+        frames = [frame for frame in frames if abs(frame.centre - canvas.whole.centre) < frame.size / 2]
+        frames += [Frame(canvas.whole.centre, shorter)] * photo_set.cropped
+        crops.append((to_grey(canvas.cut(frames[0], 1, CROP_SIZE)), 0.0) if frames else None)
+    return crops
 
 
 def number_people(photos):

@@ -42,7 +42,7 @@ def test_libraries_are_held_to_one_thread_and_then_released():
     def thread_counts(*_):
         return {
             cv2.getNumThreads(),
-            *(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"),
+            *(pool["num_threads"] for pool in threadpool_info() if pool.get("threading_layer") == "pthreads"),
         }
 
     before = thread_counts()

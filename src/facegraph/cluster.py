@@ -4,20 +4,24 @@
 # mypy: allow-untyped-calls
 
 import os
+import pickle
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from distributed import Client, Future, KilledWorker, Worker, WorkerPlugin, get_worker
+import dask
+from distributed import Client, KilledWorker, Worker, WorkerPlugin, get_worker
 
 from facegraph.errors import FacegraphError
 from facegraph.images import NamedBytes
-from facegraph.parallel import Start, single_threaded_libraries
+from facegraph.parallel import in_order, single_threaded_libraries
 
 _CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 60
+_BATCH_ITEMS, _BATCH_BYTES = 8, 2**20
+_TASKS_PER_THREAD = 3
 
 
 class Cluster:
@@ -34,31 +38,37 @@ class Cluster:
             self.close()
             raise FacegraphError(f"the scheduler has no workers: run `dask worker {address}`") from None
 
-    @property
-    def threads(self) -> int:
-        return max(1, int(self._client.scheduler_info()["total_threads"]))
-
     def close(self) -> None:
         self._client.close()
 
-    @contextmanager
-    def session(self, work: Callable[[Any, Any], Any], shared: Any) -> Iterator[Start]:
-        """Put `work` and `shared` on every worker, also on those that join later, until the block ends."""
+    def map(self, work: Callable[[Any], Any], items: Iterable[Any]) -> Generator[Any, None, None]:
+        """Put `work` on every worker, also on those that join later, and yield its outcomes in order."""
         name = f"facegraph-{uuid.uuid4().hex}"
-        self._client.register_plugin(_Job(partial(work, shared)), name=name)
+        threads = max(1, self._client.scheduler_info()["total_threads"])
+        self._client.register_plugin(_Job(work), name=name)
         try:
-            yield partial(self._start, name)
+            for outcomes in in_order(
+                partial(self._start, name), _batches(items), threads * _TASKS_PER_THREAD
+            ):
+                yield from outcomes
         finally:
             if self._client.status == "running":
                 self._client.unregister_worker_plugin(name)
 
-    def _start(self, job_name: str, item: Any) -> Callable[[], Any]:
-        try:
-            parcel = _Parcel(_with_contents(item))
-        except FacegraphError as error:
-            unreadable = error
-            return lambda: unreadable
-        return partial(_outcome, self._client.submit(_run, job_name, parcel, pure=False))
+    def _start(self, job_name: str, batch: list[bytes]) -> Callable[[], list[Any]]:
+        # Dask's advice against large tasks is meant for data that is used twice.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+            future = self._client.submit(_run, job_name, batch, pure=False)
+
+        def outcomes() -> list[Any]:
+            try:
+                return list(future.result())
+            except KilledWorker:
+                return [
+                    FacegraphError("several workers died on this photo's batch, perhaps out of memory")
+                ] * len(batch)
+
+        return outcomes
 
 
 class _Job(WorkerPlugin):
@@ -75,11 +85,19 @@ class _Job(WorkerPlugin):
         self._cleanup.close()
 
 
-class _Parcel:
-    """Keeps Dask from reading an item's tuples and strings as tasks and keys."""
-
-    def __init__(self, item: Any) -> None:
-        self.item = item
+def _batches(items: Iterable[Any]) -> Iterator[list[bytes]]:
+    """Pickled items, several to a task: with one each, the scheduler would limit a large cluster."""
+    batch: list[bytes] = []
+    for item in items:
+        try:
+            batch.append(pickle.dumps(_with_contents(item)))
+        except FacegraphError as unreadable:
+            batch.append(pickle.dumps(unreadable))
+        if len(batch) == _BATCH_ITEMS or sum(map(len, batch)) >= _BATCH_BYTES:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
 
 
 def _with_contents(item: Any) -> Any:
@@ -91,14 +109,7 @@ def _with_contents(item: Any) -> Any:
     return item
 
 
-def _run(job_name: str, parcel: _Parcel) -> _Parcel:
+def _run(job_name: str, batch: list[bytes]) -> list[Any]:
     job = get_worker().plugins[job_name]
     assert isinstance(job, _Job)
-    return _Parcel(job.work(parcel.item))
-
-
-def _outcome(future: "Future[_Parcel]") -> Any:
-    try:
-        return future.result().item
-    except KilledWorker:
-        return FacegraphError("every worker that tried this photo died, perhaps for want of memory")
+    return [item if isinstance(item, FacegraphError) else job.work(item) for item in map(pickle.loads, batch)]

@@ -103,7 +103,7 @@ def _decode(file: IO[bytes]) -> tuple[NDArray[Any], int]:
     image = _read_header(file)
     _check_size(image)
     samples = None
-    # OpenCV writes a JPEG straight into an array, in half Pillow's time, and keeps all 16 bits of colour.
+    # OpenCV gets a JPEG into an array with fewer copies than Pillow, and keeps all 16 bits of colour.
     if (image.format == "JPEG" and image.mode != "CMYK") or _has_deep_colour(image):
         file.seek(0)
         flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
@@ -145,8 +145,7 @@ def _read_heic_header(file: IO[bytes]) -> ImageFile.ImageFile:
     except ImportError:
         raise PhotoError("HEIC photos need an extra: pip install 'facegraph[heic]'") from None
     file.seek(0)
-    image: ImageFile.ImageFile = HeifImageFile(file)
-    return image
+    return HeifImageFile(file)  # type: ignore[no-untyped-call]
 
 
 def _check_size(image: Image.Image) -> None:

@@ -6,9 +6,9 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from facegraph.errors import FacegraphError
 from facegraph.options import Progress
@@ -19,9 +19,6 @@ if TYPE_CHECKING:
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-# Starts the work on one item, and returns the function that waits for its outcome.
-Start = Callable[[Any], Callable[[], Any]]
 
 # Enough that one slow photo at the head of the queue leaves no thread idle.
 _IN_FLIGHT_PER_THREAD = 8
@@ -61,17 +58,28 @@ class Workers:
         to each worker once, and a `Path` in an item arrives as the file's content (`images.NamedBytes`).
         """
         total = operator.length_hint(items)
-        work = partial(_attempt, function)
-        session: AbstractContextManager[Start]
-        if self._cluster:
-            session, threads = self._cluster.session(work, shared), self._cluster.threads
-        else:
-            session, threads = _thread_session(partial(work, shared), self.jobs), self.jobs
-        with session as start:
-            for done, outcome in enumerate(_in_order(start, items, threads * _IN_FLIGHT_PER_THREAD), 1):
+        work = partial(_attempt, function, shared)
+        outcomes = (
+            self._cluster.map(work, items) if self._cluster else _map_on_threads(work, items, self.jobs)
+        )
+        with closing(outcomes):
+            for done, outcome in enumerate(outcomes, 1):
                 if progress:
                     progress(stage, done, max(done, total))
                 yield outcome
+
+
+def in_order(
+    start: Callable[[Item], Callable[[], Result]], items: Iterable[Item], limit: int
+) -> Iterator[Result]:
+    """Keep `limit` items under way. `start` begins one, and returns a function that awaits its result."""
+    in_flight: deque[Callable[[], Result]] = deque()
+    for item in items:
+        in_flight.append(start(item))
+        if len(in_flight) >= limit:
+            yield in_flight.popleft()()
+    while in_flight:
+        yield in_flight.popleft()()
 
 
 class _SingleThreadedLibraries:
@@ -110,24 +118,17 @@ def single_threaded_libraries() -> AbstractContextManager[None]:
     return _SINGLE_THREADED
 
 
-@contextmanager
-def _thread_session(work: Callable[[Any], Any], jobs: int) -> Iterator[Start]:
+def _map_on_threads(
+    work: Callable[[Item], Result], items: Iterable[Item], jobs: int
+) -> Generator[Result, None, None]:
     pool = ThreadPoolExecutor(jobs, thread_name_prefix="facegraph")
     with single_threaded_libraries():
         try:
-            yield lambda item: pool.submit(work, item).result
+            yield from in_order(
+                lambda item: pool.submit(work, item).result, items, jobs * _IN_FLIGHT_PER_THREAD
+            )
         finally:
             pool.shutdown(cancel_futures=True)
-
-
-def _in_order(start: Start, items: Iterable[Any], limit: int) -> Iterator[Any]:
-    in_flight: deque[Callable[[], Any]] = deque()
-    for item in items:
-        in_flight.append(start(item))
-        if len(in_flight) >= limit:
-            yield in_flight.popleft()()
-    while in_flight:
-        yield in_flight.popleft()()
 
 
 def _attempt(

@@ -27,6 +27,14 @@ def test_verify_imports_only_what_it_needs(samples):
     )
 
 
+def test_common_options_without_effect_get_a_note(cli):
+    ended = cli("enroll", "people.db", "people", "--method", "graph", "--jobs", 1)
+    assert ended.status == 0
+    assert ended.err.count("has no effect") == 1
+    assert cli("people", "people.db", "--cropped", "--model", "builtin").status == 0
+    assert cli("forget", "people.db", "Grace Hopper", "--face", 2).status == 2
+
+
 def test_version(cli):
     assert cli("--version").out == f"facegraph {version('facegraph')}\n"
 

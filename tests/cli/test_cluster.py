@@ -91,7 +91,7 @@ def test_commands_answer_as_they_do_locally(address, cli, gallery, command):
 
 def test_a_worker_killed_midway_changes_nothing(address, builtin, samples):
     """Last in this file, because it leaves one worker."""
-    photos = sorted((samples / "photos").iterdir()) * 6
+    photos = sorted((samples / "photos").iterdir()) * 12
     with distributed.Client(address, set_as_default=False) as client:
         victim = next(iter(client.run(os.getpid).values()))
 

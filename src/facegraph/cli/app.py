@@ -13,7 +13,19 @@ from typing import Annotated, Any
 import typer
 
 from facegraph import __version__
-from facegraph.cli import demo, enroll, group, identify, models, people, serve, terminal, train, verify
+from facegraph.cli import (
+    demo,
+    enroll,
+    group,
+    identify,
+    models,
+    options,
+    people,
+    serve,
+    terminal,
+    train,
+    verify,
+)
 from facegraph.cli.terminal import Status
 from facegraph.errors import FacegraphError
 
@@ -62,11 +74,13 @@ def build_app() -> typer.Typer:
     app.callback()(_root)
     for panel, commands in _PANELS.items():
         for command in commands:
-            app.command(command.__name__.strip("_"), rich_help_panel=panel)(_exiting(command))
+            app.command(command.__name__.strip("_"), rich_help_panel=panel)(
+                _exiting(options.with_common_options(command))
+            )
 
     models_app = typer.Typer(no_args_is_help=True, help="List, pull or show models.")
     for command in (models.list_, models.pull, models.show):
-        models_app.command(command.__name__.strip("_"))(_exiting(command))
+        models_app.command(command.__name__.strip("_"))(_exiting(options.with_common_options(command)))
     app.add_typer(models_app, name="models", rich_help_panel="Models")
     return app
 

@@ -121,6 +121,8 @@ def _heading(text: str) -> None:
 
 
 def _print_answers(labelled: list[tuple[str, Path]], outcomes: "list[list[Match] | FacegraphError]") -> None:
+    from facegraph.recognition.evidence.findings import odds
+
     rows, right, wrong = [], 0, 0
     for (name, photo), outcome in zip(labelled, outcomes, strict=True):
         if isinstance(outcome, FacegraphError):
@@ -130,9 +132,7 @@ def _print_answers(labelled: list[tuple[str, Path]], outcomes: "list[list[Match]
         answer, best = outcome[0].person, outcome[0].candidates[0]
         right += answer == name
         wrong += answer not in (name, None)
-        rows.append(
-            (photo.name, name, answer or "unknown", best.person, f"{best.score:.1f}", terminal.odds(best.fmr))
-        )
+        rows.append((photo.name, name, answer or "unknown", best.person, f"{best.score:.1f}", odds(best.fmr)))
     terminal.table(("photo", "shows", "answer", "nearest", "score", "strangers as high"), rows)
     terminal.line(
         f"{counted(len(rows), 'photo')}: {right} named rightly, {wrong} wrongly, "
@@ -141,6 +141,8 @@ def _print_answers(labelled: list[tuple[str, Path]], outcomes: "list[list[Match]
 
 
 def _verdict(answer: "Verification | FacegraphError") -> tuple[str, str, str]:
+    from facegraph.recognition.evidence.findings import odds
+
     if isinstance(answer, FacegraphError):
         return "(no face read)", "", ""
-    return answer.decision, f"{answer.score:.1f}", terminal.odds(answer.fmr)
+    return answer.decision, f"{answer.score:.1f}", odds(answer.fmr)

@@ -89,6 +89,7 @@ def identify(
 def print_matches(
     path: str, outcome: "list[Match] | FacegraphError", *, first_number: int = 1, as_json: bool
 ) -> None:
+    from facegraph.recognition.evidence.findings import odds
     from facegraph.recognition.records import identify_record
 
     if as_json:
@@ -102,7 +103,7 @@ def print_matches(
             terminal.line(f"  face {number} {terminal.place(match.box)}: {verdict}")
             width = max((len(candidate.person) for candidate in match.candidates), default=0)
             for candidate in match.candidates:
-                rate = f"strangers score as high: {terminal.odds(candidate.fmr)}"
+                rate = f"strangers score as high: {odds(candidate.fmr)}"
                 terminal.line(f"      {candidate.person:{width}}  score {candidate.score:5.2f}  {rate}")
 
 

@@ -1,11 +1,17 @@
 """Arguments and options that several commands share."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 import typer
 
+from facegraph.cli import terminal
 from facegraph.options import Method
+
+Result = TypeVar("Result")
 
 
 def _check_rate(rate: float) -> float:
@@ -62,3 +68,38 @@ ClusterAddress = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+
+# By the name of its parameter: each common option's flag, and whether it takes a value.
+# Not --face: `forget NAME --face 2` must be refused, rather than erase all of the person's faces.
+_COMMON = {
+    "model": ("--model", True),
+    "cropped": ("--cropped", False),
+    "method": ("--method", True),
+    "fmr": ("--fmr", True),
+    "jobs": ("--jobs", True),
+    "as_json": ("--json", False),
+}
+
+
+def with_common_options(command: Callable[..., Result]) -> Callable[..., Result]:
+    """Accept, with a note, the common options that `command` does not use, so that scripts can share them."""
+    signature = inspect.signature(command)
+    unused = {
+        name: Annotated[str | None if takes_value else bool, typer.Option(flag, hidden=True)]
+        for name, (flag, takes_value) in _COMMON.items()
+        if name not in signature.parameters
+    }
+
+    @functools.wraps(command)
+    def run(**given: Any) -> Result:
+        for name in unused:
+            if given.pop(name):
+                terminal.note(f"{_COMMON[name][0]} has no effect on this command")
+        return command(**given)
+
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        for name, kind in unused.items()
+    ]
+    vars(run)["__signature__"] = signature.replace(parameters=[*signature.parameters.values(), *added])
+    return run

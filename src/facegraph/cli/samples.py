@@ -41,7 +41,7 @@ def write_samples(folder: Path) -> tuple[dict[str, list[Path]], dict[str, list[P
 
 def _turned(head: Bytes) -> Bytes:
     """Wrap the picture round an upright cylinder and turn that, which is roughly what a head does."""
-    rows, columns = np.indices(head.shape[:2], dtype=np.float32)
+    rows, columns = np.meshgrid(*[np.arange(_SIZE, dtype=np.float32)] * 2, indexing="ij")
     across = (columns - _SIZE / 2) / (_SIZE * 0.3)
     shift = np.sin(np.radians(_TURN_DEGREES)) * _SIZE * 0.3 * np.cos(np.clip(across, -1, 1) * np.pi / 2) ** 2
     source_columns = (columns - shift).astype(np.float32)

@@ -121,13 +121,6 @@ def place(box: Sequence[int]) -> str:
     return f"at {x},{y} ({width} x {height})"
 
 
-def odds(rate: float) -> str:
-    """A false-match rate as people say it."""
-    if rate < 1e-6:
-        return "under 1 in 1,000,000"
-    return f"{rate:.0%}" if rate > 0.1 else f"1 in {float(f'{1 / rate:.2g}'):,.0f}"
-
-
 def _log_progress(stage: str, done: int, total: int) -> None:
     if total >= 200 and done * 10 // total > (done - 1) * 10 // total:
         note(f"{stage}: {done} of {total}")

@@ -152,6 +152,9 @@ def evaluate(
         Path | None, typer.Option(metavar="DIR", help="Keep the faces found, for the next run.")
     ] = None,
     method: options.MethodName = "auto",
+    dense_alone: Annotated[
+        bool, typer.Option("--dense-alone", help="Also report the dense matcher by itself. Slow.")
+    ] = False,
     recipe: Recipe = None,
     detector: Detector = None,
     embedder: EmbedderName = None,
@@ -187,6 +190,7 @@ def evaluate(
             folder,
             model=announced_model(model) if model else None,
             method=method,
+            dense_alone=dense_alone,
             reference=reference,
             cropped=cropped,
             cache=cache,

@@ -107,6 +107,7 @@ def explain(
 
 
 def print_verification(a: str, b: str, outcome: "Verification | FacegraphError", *, as_json: bool) -> None:
+    from facegraph.recognition.evidence.findings import odds
     from facegraph.recognition.records import verify_record
 
     if as_json:
@@ -115,7 +116,7 @@ def print_verification(a: str, b: str, outcome: "Verification | FacegraphError",
         terminal.error(outcome)
         return
     if not as_json:
-        rate = f"strangers score as high: {terminal.odds(outcome.fmr)}"
+        rate = f"strangers score as high: {odds(outcome.fmr)}"
         terminal.line(f"{outcome.decision}: {a} and {b} (score {outcome.score:.2f}; {rate})")
         if outcome.reason:
             terminal.line(f"  {outcome.reason}")

@@ -11,9 +11,10 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 from skimage.transform import SimilarityTransform
 
+import facegraph
 from facegraph.detection.face import Box, Face
 from facegraph.errors import ModelError
-from facegraph.evaluation.datasets import load_london
+from facegraph.evaluation.datasets import by_person, load_london
 from facegraph.networks.alignment import arcface_chip, dlib_chip, similarity_transform
 from facegraph.networks.embedder import dlib_embedder, fit_embedder, onnx_embedder
 from facegraph.recognition import storage
@@ -145,3 +146,17 @@ def test_fitting_brings_other_peoples_profiles_nearer_to_their_fronts(pretrained
         return np.sum(embedder.embed(faces[40::2]) * embedder.embed(faces[41::2]), axis=1).mean()
 
     assert likeness(fitted) > likeness(replace(fitted, profile_shift=np.zeros(128))) + 0.005
+
+
+@pytest.mark.usefixtures("pretrained")
+def test_a_model_trained_with_a_users_network_verifies_once_that_file_is_gone(tmp_path, faces_dir):
+    london = list(by_person(load_london(faces_dir / "london")).items())[:10]
+    people = {person: [photo.path for photo in photos[2:4]] for person, photos in london}
+    model = facegraph.train(people, embedder=onnx_embedder(write_network(tmp_path / "net.onnx")))
+    model.save(tmp_path / "model.npz")
+    (tmp_path / "net.onnx").unlink()
+
+    loaded = facegraph.load_model(tmp_path / "model.npz")
+
+    assert loaded.experts.embedder.name == "net.onnx"
+    assert facegraph.verify(*people["001"], model=loaded) == facegraph.verify(*people["001"], model=model)

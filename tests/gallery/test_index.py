@@ -9,6 +9,7 @@ from facegraph.arrays import unit_length
 from facegraph.gallery import Gallery, codebook, index, search, store
 from facegraph.gallery.crops import Crop
 from facegraph.gallery.database import Database
+from facegraph.recognition.conditions import CONDITIONS
 
 CROWD = 3000
 INDEX_ROWS = "SELECT block, id FROM search_index WHERE block NOT NULL ORDER BY block"
@@ -25,7 +26,7 @@ def _low_limit():
 def crowd(builtin, photos):
     """Random templates under the conditions of a real one."""
     real = builtin.describe(builtin.find_faces(photos["Eileen"][0]))
-    width = builtin.search_vectors(real).shape[1]
+    width = real.shape[1] - len(CONDITIONS)
     templates = np.tile(real, (CROWD, 1))
     templates[:, :width] = unit_length(np.random.default_rng(0).standard_normal((CROWD, width)))
     return templates
@@ -56,7 +57,7 @@ def best(gallery, photo):
 
 
 def test_the_index_finds_what_an_exact_scan_finds(large, builtin, crowd):
-    width = builtin.search_vectors(crowd[:1]).shape[1]
+    width = crowd.shape[1] - len(CONDITIONS)
     noise = unit_length(np.random.default_rng(1).standard_normal((100, width)))
     queries = crowd[::30].copy()
     queries[:, :width] = unit_length(queries[:, :width] + 2 * noise)

@@ -1,4 +1,4 @@
-"""Product quantisation of search vectors into the short codes that FAISS's fast scan reads."""
+"""Product quantisation of templates into the short codes that FAISS's fast scan reads."""
 
 import io
 from contextlib import suppress
@@ -9,12 +9,19 @@ from zipfile import BadZipFile
 import faiss
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats
+from facegraph.arrays import Bytes, Floats, Integers
+from facegraph.gallery.linear_score import LinearScore, likest_strangers
+from facegraph.recognition.conditions import CONDITIONS
+from facegraph.recognition.experts import conditions_in
+from facegraph.recognition.model import Model
 
 # Each part of a vector becomes four bits. The scan's time goes with the number of parts.
-PARTS = 64
-DIMENSIONS_PER_PART = 3
+PARTS = 48
+PART_WIDTH = 6
 CODE_BYTES = PARTS // 2
+
+_WIDTH = PARTS * PART_WIDTH
+_TAIL = len(CONDITIONS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,56 +30,75 @@ class Codebook:
 
     Attributes
     ----------
+    tangent_at, usual_conditions
+        See `LinearScore`, whose vectors are the ones encoded.
     mean : (k,)
-    axes : (k, PARTS * DIMENSIONS_PER_PART)
-        The main axes of the vectors, mixed so that each part gets a like share of the variance.
+    axes : (k, PARTS * PART_WIDTH)
+        The vectors' main axes, dealt out among the parts. The last part holds the conditions alone.
     centroids
         Sixteen for each part, flat, as FAISS holds them.
+    errors : (PARTS * PART_WIDTH,)
+        How far a code typically is from its vector, along each axis.
     """
 
+    tangent_at: Floats
+    usual_conditions: Floats
     mean: Floats
     axes: Floats
     centroids: Floats
+    errors: Floats
 
     @classmethod
-    def fit(cls, vectors: Floats) -> Self:
+    def fit(cls, model: Model, templates: Floats, people: Integers) -> Self:
+        tangent = likest_strangers(model, templates, people), conditions_in(templates).mean(axis=0)
+        vectors = LinearScore(model, *tangent).faces(templates)
         mean = vectors.mean(axis=0)
-        centred = vectors - mean
-        width = PARTS * DIMENSIONS_PER_PART
-        main_axes = np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1][:, :width]
-        mixing = np.linalg.qr(np.random.default_rng(0).standard_normal((width, width))).Q
-        axes = (main_axes @ mixing[: main_axes.shape[1]]).astype(np.float32)
-        quantiser = faiss.ProductQuantizer(width, PARTS, 4)
-        quantiser.train(centred @ axes)
-        return cls(mean, axes, faiss.vector_to_array(quantiser.centroids))
+        axes = _axes(vectors - mean)
+        # Half the sample gets any conditions at all, so that the codes suit poses that are enrolled later.
+        vectors[::2, -_TAIL:] = np.random.default_rng(0).dirichlet([0.1] * _TAIL, len(vectors[::2]))
+        quantiser: Any = faiss.ProductQuantizer(_WIDTH, PARTS, 4)  # Its stubs misdescribe `decode`.
+        quantiser.train(turned := (vectors - mean) @ axes)
+        errors = (quantiser.decode(quantiser.compute_codes(turned)) - turned)[1::2].std(axis=0)
+        return cls(*tangent, mean, axes, faiss.vector_to_array(quantiser.centroids), errors)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self | None:
         """None if it is damaged, or from another version of FAISS, which may lay codes out differently."""
-        with suppress(BadZipFile, EOFError, KeyError, ValueError), np.load(io.BytesIO(data)) as arrays:
-            if arrays["layout"] == _layout() and arrays["centroids"].size == 16 * PARTS * DIMENSIONS_PER_PART:
-                return cls(arrays["mean"], arrays["axes"], arrays["centroids"])
+        with (
+            suppress(BadZipFile, EOFError, KeyError, TypeError, ValueError),
+            np.load(io.BytesIO(data)) as file,
+        ):
+            arrays = dict(file)
+            if arrays.pop("layout") == _layout() and arrays["centroids"].size == 16 * _WIDTH:
+                return cls(**arrays)
         return None
 
     def to_bytes(self) -> bytes:
         file = io.BytesIO()
-        np.savez(file, layout=_layout(), mean=self.mean, axes=self.axes, centroids=self.centroids)
+        np.savez(file, layout=_layout(), **vars(self))
         return file.getvalue()
 
     def install(self, index: Any) -> None:
         faiss.copy_array_to_vector(self.centroids, index.pq.centroids)
         index.is_trained = True
 
-    def encode(self, vectors: Floats) -> bytes:
-        """The codes of a multiple of 32 vectors, interleaved as the scan reads them."""
+    def queries(self, model: Model, templates: Floats) -> Floats:
+        return LinearScore(model, self.tangent_at, self.usual_conditions).queries(templates) @ self.axes
+
+    def encode(self, model: Model, templates: Floats, slots: Integers, size: int) -> bytes:
+        """The codes of `size` slots, a multiple of 32, interleaved as the scan reads them."""
+        vectors = np.zeros((size, _WIDTH), np.float32)  # An empty slot scores like an average stranger.
+        if len(slots):
+            faces = LinearScore(model, self.tangent_at, self.usual_conditions).faces(templates)
+            vectors[slots] = (faces - self.mean) @ self.axes
         index = empty_index()
         self.install(index)
-        index.add((vectors - self.mean) @ self.axes)
+        index.add(vectors)
         return codes_of(index).tobytes()
 
 
 def empty_index() -> Any:
-    return faiss.IndexPQFastScan(PARTS * DIMENSIONS_PER_PART, PARTS, 4, faiss.METRIC_INNER_PRODUCT)
+    return faiss.IndexPQFastScan(_WIDTH, PARTS, 4, faiss.METRIC_INNER_PRODUCT)
 
 
 def codes_of(index: Any) -> Bytes:
@@ -81,5 +107,17 @@ def codes_of(index: Any) -> Bytes:
     return codes
 
 
+def _axes(centred: Floats) -> Floats:
+    experts = centred[:, :-_TAIL]
+    main_axes = np.linalg.eigh(experts.T @ experts).eigenvectors[:, ::-1][:, : _WIDTH - PART_WIDTH]
+    # Each part takes one leading axis; the stronger that is, the weaker are its others.
+    columns = np.arange(_WIDTH - PART_WIDTH).reshape(-1, PART_WIDTH)
+    places = np.concatenate([columns[:, 0], columns[::-1, 1:].T.ravel()])
+    axes = np.zeros((centred.shape[1], _WIDTH), np.float32)
+    axes[:-_TAIL, places[: main_axes.shape[1]]] = main_axes
+    axes[-_TAIL:, -_TAIL:] = np.eye(_TAIL)
+    return axes
+
+
 def _layout() -> str:
-    return f"faiss {faiss.__version__}, {PARTS} x {DIMENSIONS_PER_PART}"
+    return f"faiss {faiss.__version__}, {PARTS} x {PART_WIDTH}"

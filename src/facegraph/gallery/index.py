@@ -16,7 +16,9 @@ from facegraph.gallery.codebook import CODE_BYTES, Codebook, codes_of, empty_ind
 from facegraph.gallery.schema import BLOCK_FACES
 from facegraph.recognition.model import Model
 
-SHORTLIST = 200
+# A search keeps the faces within this many coding errors of the best: few when the best stands out.
+MARGIN = 3.0
+FEWEST, MOST = 100, 1000
 TRAINING_FACES = 8192
 
 _CODEBOOK = -1  # Its block number in the table.
@@ -74,10 +76,13 @@ class ApproximateIndex:
 
     def nearest(self, template: Floats) -> list[int]:
         """The ids whose codes score highest. A few may be of faces that are gone."""
-        assert self._loaded.codebook is not None
-        query = self.model.search_vectors(template[None]) @ self._loaded.codebook.axes
-        slots: list[int] = self._index.search(query, SHORTLIST)[1][0].tolist()
-        return slots
+        codebook = self._loaded.codebook
+        assert codebook is not None
+        query = codebook.queries(self.model, template[None])
+        (scores,), (slots,) = self._index.search(query, MOST)
+        in_reach = np.count_nonzero(scores >= scores[0] - MARGIN * np.linalg.norm(query * codebook.errors))
+        nearest: list[int] = slots[: max(int(in_reach), FEWEST)].tolist()
+        return nearest
 
 
 def _stored(connection: Connection) -> _Stored:
@@ -100,13 +105,11 @@ def _fit(connection: Connection, model: Model) -> Codebook:
     faces = [
         face for (face,) in islice(connection.execute("SELECT id FROM faces ORDER BY id"), 0, None, step)
     ]
-    return Codebook.fit(model.search_vectors(store.templates(connection, faces).templates))
+    sample = store.templates(connection, faces)
+    return Codebook.fit(model, sample.templates, np.array(sample.people))
 
 
 def _encode(connection: Connection, model: Model, codebook: Codebook, block: int) -> bytes:
     first = block * BLOCK_FACES
     present = store.templates(connection, list(range(first, first + BLOCK_FACES)))
-    vectors = np.tile(codebook.mean, (BLOCK_FACES, 1))  # An empty slot scores like an average stranger.
-    if present.faces:
-        vectors[np.array(present.faces) - first] = model.search_vectors(present.templates)
-    return codebook.encode(vectors)
+    return codebook.encode(model, present.templates, np.array(present.faces) - first, BLOCK_FACES)

@@ -6,7 +6,7 @@ from typing import Any
 
 from PIL import Image
 
-from facegraph.detection.face import CROP_SIZE, PORTRAIT_SIZE, Face
+from facegraph.detection.face import Face
 from facegraph.images import NamedBytes
 from facegraph.recognition.evidence import explain
 from facegraph.recognition.records import Record, verify_record
@@ -14,15 +14,14 @@ from facegraph.recognition.records import Record, verify_record
 
 def explanation_record(a: NamedBytes, b: NamedBytes, **options: Any) -> Record:
     explanation = explain(a, b, **options)
-    face_a, face_b = map(_colour_crop, explanation.faces)
+    face_a, face_b = map(_encoded, explanation.faces)
     return verify_record(a.name, b.name, explanation.verification) | {
         "evidence": base64.b64encode(explanation.png()).decode(),
         "morph": {"a": face_a, "b": face_b, "flow": explanation.flow.astype(float).round(2).tolist()},
     }
 
 
-def _colour_crop(face: Face) -> str:
-    margin = (PORTRAIT_SIZE - CROP_SIZE) // 2
+def _encoded(face: Face) -> str:
     png = io.BytesIO()
-    Image.fromarray(face.portrait[margin:-margin, margin:-margin]).save(png, "PNG")
+    Image.fromarray(face.colour_crop).save(png, "PNG")
     return base64.b64encode(png.getvalue()).decode()

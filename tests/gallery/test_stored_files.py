@@ -1,0 +1,37 @@
+"""Files of format version 1, made by tests/fixtures/make_stored.py, still open and give their answers."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from facegraph.gallery import Gallery
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+EVERYONE = {"Eileen Collins": 1, "Grace Hopper": 1}
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return shutil.copy(FIXTURES / "gallery-1.db", tmp_path)
+
+
+def test_the_stored_model_still_fits_the_stored_gallery(stored, portraits):
+    with Gallery(stored, model=FIXTURES / "model-1.npz") as gallery:
+        assert gallery.people() == EVERYONE
+        for method in ("graph", "dense"):
+            (match,) = gallery.identify(portraits["grace_hopper"], method=method)
+            assert match.candidates[0].person == "Grace Hopper"
+
+
+def test_the_stored_gallery_moves_to_todays_model(stored, portraits):
+    with Gallery(stored) as gallery:
+        assert gallery.reindex("builtin") == 2
+        assert gallery.identify(portraits["eileen_collins"])[0].person == "Eileen Collins"
+
+
+def test_the_stored_export_is_imported(tmp_path, portraits):
+    with Gallery(tmp_path / "new.db", model="builtin") as gallery:
+        gallery.import_from(FIXTURES / "export-1.zip")
+        assert gallery.people() == EVERYONE
+        assert gallery.identify(portraits["grace_hopper"])[0].person == "Grace Hopper"

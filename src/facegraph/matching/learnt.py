@@ -20,7 +20,6 @@ _METRIC_PAIRS = 600
 _RISE_PAIRS = 12
 _SELF_PAIRS = 4
 _STRANGER_PAIRS = 80
-W = [1, 1, 1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +35,7 @@ class LearntScorer:
         first, second = _embed(poses, source, SOURCE), _embed(poses, target, TARGET)
         _, agreement = poses.compare(first, second)
         # Some faces score widely against everyone. The last term steadies a small cohort's estimate of that.
-        variance = (
-            W[0] * first.cohort_variance + W[1] * second.cohort_variance + W[2] * poses.typical_variance
-        )
+        variance = first.cohort_variance + second.cohort_variance + poses.typical_variance
         return float(agreement @ poses.metric.weights / np.sqrt(variance))
 
     def correspond(self, source: Oriented, target: Oriented) -> Correspondence:

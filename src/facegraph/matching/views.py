@@ -16,7 +16,6 @@ from facegraph.matching.pyramid import match
 NEAR = Preset((Level(10, (8, 12), blur=6, smoothness=0.008, iterations=2, step=2),), "orientations", 0.5)
 _COHORT = 40
 _NO_FLOW = np.zeros_like(NO_TURN)
-GAIN = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,5 +73,5 @@ def _personal(histograms: Floats, mean: Floats) -> Floats:
     mean = mean.astype(np.float32)
     pattern = mean - mean @ np.full((8, 8), 1 / 8, np.float32)
     strength = np.vdot(histograms, pattern) / (np.vdot(pattern, pattern) + 1e-9)
-    personal: Floats = histograms - mean - GAIN * (strength - 1) * pattern
+    personal: Floats = histograms - mean - (strength - 1) * pattern
     return personal

@@ -10,7 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from facegraph.arrays import Bytes, Floats
-from facegraph.detection.face import CROP_SIZE, PORTRAIT_SIZE, Face
+from facegraph.detection.face import CROP_SIZE, PORTRAIT_SIZE
 from facegraph.matching.pyramid import pixel_grid, sample
 from facegraph.recognition.evidence.findings import Findings, smooth_flow
 
@@ -32,7 +32,7 @@ class Panel(NamedTuple):
 def draw_matches(axes: Axes, findings: Findings) -> None:
     shift = np.array([0, CROP_SIZE + _GAP])
     for left, name, face in zip((0, shift[1]), "AB", findings.faces, strict=True):
-        _show(axes, _colour_crop(face), name, left)
+        _show(axes, face.colour_crop, name, left)
     matches = findings.matches
     for index in _telling_points(findings):
         rows, columns = np.transpose([matches.points_a[index], matches.points_b[index] + shift])
@@ -120,10 +120,6 @@ def _show(axes: Axes, picture: Bytes | Floats, name: str, left: float = 0) -> No
     axes.text(left + 4, 4, name, color="white", weight="bold", va="top", bbox=tag)
     axes.set_ylim(CROP_SIZE - 0.5, -0.5)
     axes.set_axis_off()
-
-
-def _colour_crop(face: Face) -> Bytes:
-    return face.portrait[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
 
 
 def _on_the_turned_face(findings: Findings) -> tuple[int, Floats, Floats]:

@@ -19,7 +19,7 @@ _WINDOW_SPAN = 1.6
 _WINDOW_PIXELS = 64
 _MOST_STEPS = 5
 _SETTLED = 0.04  # of the frame's size
-_HOPELESS = -3.0
+_HOPELESS = -4.0
 
 
 class Framing(NamedTuple):
@@ -42,7 +42,7 @@ def settle(canvas: Canvas, frame: Frame) -> Framing:
         frame = framing.frame
         if moved < _SETTLED:
             return framing
-    return framing._replace(confidence=framing.confidence - 2 * moved / _SETTLED)
+    return framing._replace(confidence=framing.confidence - (moved / _SETTLED - 1))
 
 
 def polish(canvas: Canvas, framing: Framing) -> Framing:

@@ -7,7 +7,7 @@ from facegraph.detection.face import Face
 
 LEAST_SIZE = 24  # pixels
 _LEAST_LIGHT = 14  # grey level of the face's brighter parts
-_LEAST_SHARPNESS, _POOR_SHARPNESS, _GOOD_SHARPNESS = 0.16, 0.22, 0.36
+_LEAST_SHARPNESS, _POOR_SHARPNESS, _GOOD_SHARPNESS = 0.24, 0.27, 0.38
 _INNER = np.s_[22:88, 20:80]
 
 

@@ -13,13 +13,11 @@ from facegraph.detection.framing import Framing, polish, settle, step
 from facegraph.detection.proposal import Detector, Proposal
 
 SMALLEST_FACE = 20  # pixels
-_FIRST_SEARCH = (
-    30,
-    1 / 24,
-)  # the smallest face of the first search: in pixels, and of the photo's longer side
-_LAST_SEARCH = 1 / 100
-_SURE = 2.5  # the framer's log-odds that make a face without any detector's support
-_LIKELY = 0.5
+# The smallest face of the first and of the last search, as a share of the photo's longer side.
+_FIRST_SEARCH, _LAST_SEARCH = 1 / 24, 1 / 100
+_FIRST_SEARCH_PIXELS = 30
+# The framer's log-odds: enough without any detector's support, and too low to trust its framing.
+_SURE, _DOUBTFUL = 2.0, -2.5
 _BOX_SIDE = 0.9  # of the frame, which takes in a little background
 
 
@@ -40,24 +38,21 @@ def reframe(face: Face, detector: Detector) -> Face:
 
 
 def _search(canvas: Canvas, detector: Detector) -> list[Framing]:
-    smallest = max(_FIRST_SEARCH[0], canvas.whole.size * _FIRST_SEARCH[1])
+    smallest = max(_FIRST_SEARCH_PIXELS, canvas.whole.size * _FIRST_SEARCH)
     found = _confirm(canvas, detector.propose(canvas, smallest, math.inf, 0))
-    if not _is_convincing(found):
+    if _largest_sure(found) < min(canvas.width, canvas.height) / 4:
         found = _confirm(canvas, _large_windows(canvas), found)
 
     turns = 0
-    if not _is_convincing(found):
-        # A photo may lie on its side with no EXIF tag to say so.
-        tries = [found] + [
-            _confirm(
-                canvas, [*detector.propose(canvas, smallest, math.inf, turns), *_whole_photo(canvas, turns)]
-            )
-            for turns in (1, 2, 3)
-        ]
-        turns = max(range(4), key=lambda turns: _weight(tries[turns]) - (turns > 0) * _SURE)
+    if not _largest_sure(found):  # A photo may lie on its side with no EXIF tag to say so.
+        tries = [found]
+        for turns in (1, 2, 3):
+            proposals = detector.propose(canvas, smallest, math.inf, turns) + _whole_photo(canvas, turns)
+            tries.append(_confirm(canvas, proposals))
+        turns = max(range(4), key=lambda turns: _evidence(tries[turns]) - (turns > 0) * _SURE)
         found = tries[turns]
 
-    # Small faces cost the most to look for, and come in company: go on while the smallest found is near the limit.
+    # Small faces cost the most to look for, and come in company: go on while some are near the limit.
     limit = max(SMALLEST_FACE, canvas.whole.size * _LAST_SEARCH)
     while smallest > limit and min((each.frame.size for each in found), default=0) < 2.2 * smallest:
         smallest, largest = max(smallest / 2.1, limit), smallest * 1.25
@@ -66,28 +61,32 @@ def _search(canvas: Canvas, detector: Detector) -> list[Framing]:
 
 
 def _confirm(canvas: Canvas, proposals: Iterable[Proposal], known: Iterable[Framing] = ()) -> list[Framing]:
-    """Add to the `known` faces each new one that the detector and the framer, together, believe in."""
+    """Add to the `known` faces each proposed one that is believed. Of two at one place, the surer stays."""
     found = list(known)
     for proposal in proposals:
         if any(proposal.frame.overlaps(each.frame, 0.25) and each.confidence > _SURE for each in found):
             continue
-        framing = settle(canvas, proposal.frame)
-        stayed = (
-            framing.frame.overlaps(proposal.frame, 0.3)
-            and 0.6 < framing.frame.size / proposal.frame.size < 1.6
-        )
-        if proposal.certainty == 1 and not (stayed and framing.confidence > _LIKELY):
-            framing = Framing(proposal.frame, proposal.yaw, 0.0)
-        elif framing.confidence > _SURE * (1 - 2 * proposal.certainty * stayed) and _is_inside(
-            canvas, framing.frame
-        ):
-            framing = polish(canvas, framing)
-        else:
-            continue
-        twins = [each for each in found if each.frame.overlaps(framing.frame)]
-        if all(framing.confidence > twin.confidence for twin in twins):
-            found = [each for each in found if each not in twins] + [framing]
+        if framing := _believed(canvas, proposal):
+            twins = [each for each in found if each.frame.overlaps(framing.frame)]
+            if all(framing.confidence > twin.confidence for twin in twins):
+                found = [each for each in found if each not in twins] + [framing]
     return found
+
+
+def _believed(canvas: Canvas, proposal: Proposal) -> Framing | None:
+    """The surer the detector, the less sure the framer need be."""
+    framing = settle(canvas, proposal.frame)
+    stayed = (
+        framing.frame.overlaps(proposal.frame, 0.3) and 0.6 < framing.frame.size / proposal.frame.size < 1.6
+    )
+    if proposal.certainty > 0.75 and not (stayed and framing.confidence > 0):
+        return Framing(proposal.frame, proposal.yaw, 0.0)
+    # A photo has few large windows and very many small ones, so a small false alarm is far likelier.
+    least = _DOUBTFUL if framing.frame.size > canvas.whole.size / 5 else _SURE / 2
+    needed = np.interp(proposal.certainty * stayed, [0, 0.5], [_SURE, least])
+    return (
+        polish(canvas, framing) if framing.confidence > needed and _is_inside(canvas, framing.frame) else None
+    )
 
 
 def _frame_the_crop(canvas: Canvas, detector: Detector) -> Framing:
@@ -100,16 +99,18 @@ def _frame_the_crop(canvas: Canvas, detector: Detector) -> Framing:
     for share in (0.95, 1.35, 0.6):
         framing = settle(canvas, Frame(whole.centre, whole.side * share))
         if fills_the_photo(framing):
-            framings.append(framing)
             if framing.confidence > _SURE:
                 return polish(canvas, framing)
-    framings += filter(fills_the_photo, _search(canvas, detector))
+            framings.append(framing)
+    proposals = detector.propose(canvas, max(whole.size / 6, SMALLEST_FACE), math.inf, 0)
+    framings += filter(fills_the_photo, _confirm(canvas, proposals + _large_windows(canvas)))
+    if not _largest_sure(framings):
+        turned = (proposal for turns in (1, 2, 3) for proposal in _whole_photo(canvas, turns))
+        framings += [
+            each for each in _confirm(canvas, turned) if fills_the_photo(each) and each.confidence > 2 * _SURE
+        ]
     best = max(framings, key=lambda framing: framing.confidence, default=None)
-    return (
-        polish(canvas, best)
-        if best and best.confidence > -_LIKELY
-        else step(canvas, whole)._replace(frame=whole)
-    )
+    return best if best and best.confidence > _DOUBTFUL else step(canvas, whole)._replace(frame=whole)
 
 
 def _large_windows(canvas: Canvas) -> list[Proposal]:
@@ -123,7 +124,7 @@ def _large_windows(canvas: Canvas) -> list[Proposal]:
         )
         looks += [step(canvas, Frame(complex(x, y), size)) for x in columns for y in rows]
     looks.sort(key=lambda look: -look.confidence)
-    return [Proposal(look.frame) for look in looks[:4] if look.confidence > 0]
+    return [Proposal(look.frame) for look in looks[:4] if look.confidence > _DOUBTFUL]
 
 
 def _whole_photo(canvas: Canvas, quarter_turns: int) -> list[Proposal]:
@@ -131,12 +132,12 @@ def _whole_photo(canvas: Canvas, quarter_turns: int) -> list[Proposal]:
     return [Proposal(Frame(canvas.whole.centre, shorter * share * 1j**quarter_turns)) for share in (1.0, 0.5)]
 
 
-def _is_convincing(found: list[Framing]) -> bool:
-    return any(framing.confidence > _SURE for framing in found)
+def _largest_sure(found: list[Framing]) -> float:
+    return max((framing.frame.size for framing in found if framing.confidence > _SURE), default=0)
 
 
-def _weight(found: list[Framing]) -> float:
-    return sum(framing.confidence + _LIKELY for framing in found)
+def _evidence(found: list[Framing]) -> float:
+    return sum(max(framing.confidence, 0) + 1 for framing in found)
 
 
 def _is_inside(canvas: Canvas, frame: Frame) -> bool:

@@ -18,7 +18,7 @@ _WINDOW = 20
 _SIZE_RATIO = 1.22
 _SURE_HITS = 6
 # The profile passes cost more than the frontal one and seldom find a small face.
-_SMALLEST_PROFILE = 48
+_SMALLEST_PROFILE = 1.45  # times the smallest frontal face
 _FRONTAL, _PROFILE = "haarcascade_frontalface_alt2.xml", "haarcascade_profileface.xml"
 
 # A cascade keeps its working images inside itself, so threads cannot share one.
@@ -34,7 +34,7 @@ class ViolaJones:
         hits: list[Frame] = []
         size = smallest
         while size < largest and min(grey.shape) >= _WINDOW:
-            hits += _scan(grey, size, with_profiles=size >= _SMALLEST_PROFILE)
+            hits += _scan(grey, size, with_profiles=size >= smallest * _SMALLEST_PROFILE)
             size *= _SIZE_RATIO
             grey = resize(grey, *(max(round(side / _SIZE_RATIO), 1) for side in grey.shape[::-1]))
         return [

@@ -1,0 +1,129 @@
+import cv2
+import numpy as np
+import pytest
+import skimage.data
+
+from facegraph.detection import ViolaJones, YuNet, find_faces, viola_jones
+from facegraph.detection.quality import flaw, poorness
+from facegraph.errors import ModelError
+from facegraph.images import read_photo
+from facegraph.networks.weights import YUNET
+
+
+@pytest.fixture(params=["viola-jones", "yunet"])
+def detector(request):
+    if request.param == "yunet":
+        return YuNet(request.getfixturevalue("weights_dir") / YUNET.name)
+    return ViolaJones()
+
+
+@pytest.fixture(scope="module")
+def hopper(portraits):
+    return read_photo(portraits["grace_hopper"])
+
+
+@pytest.fixture(scope="module")
+def head(hopper):
+    """Her head with a margin, as a square whose middle half is the face."""
+    x, y, width, _ = find_faces(hopper, ViolaJones())[0].box
+    return cv2.getRectSubPix(hopper, (2 * width, 2 * width), (x + width / 2, y + width / 2))
+
+
+def centre(box):
+    return np.array([box.x + box.width / 2, box.y + box.height / 2])
+
+
+def likeness(a, b):
+    return np.corrcoef(a.crop.ravel(), b.crop.ravel())[0, 1]
+
+
+def test_each_portrait_has_one_good_frontal_face(portraits, detector):
+    for path in portraits.values():
+        (face,) = find_faces(read_photo(path), detector)
+        assert abs(face.yaw) < 20
+        assert flaw(face) is None
+        assert poorness(face) < 0.3
+        assert (face.landmarks is not None) == isinstance(detector, YuNet)
+
+
+@pytest.mark.parametrize(("roll", "scale"), [(-20, 0.5), (12, 1.0), (0, 2.5)])
+def test_the_crop_does_not_depend_on_roll_or_size(head, detector, roll, scale):
+    side = round(len(head) * scale)
+    warp = cv2.getRotationMatrix2D((len(head) / 2,) * 2, roll, scale)
+    warp[:, 2] += (side - len(head)) / 2
+    moved = cv2.warpAffine(head, warp, (side, side))
+    assert likeness(find_faces(head, detector)[0], find_faces(moved, detector)[0]) > 0.9
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_photo_on_its_side_gives_the_upright_face(hopper, detector, turns):
+    (face,) = find_faces(np.rot90(hopper, turns).copy(), detector)
+    assert likeness(face, find_faces(hopper, detector)[0]) > 0.9
+
+
+def test_thirty_small_faces_are_each_found_once(head, detector):
+    photo = np.full((1200, 1800, 3), 120, np.uint8)
+    corners = [(150 + 260 * column, 100 + 210 * row) for row in range(5) for column in range(6)]
+    for x, y in corners:
+        photo[y : y + 80, x : x + 80] = cv2.resize(head, (80, 80), interpolation=cv2.INTER_AREA)
+    centres = np.array([centre(face.box) for face in find_faces(photo, detector)])
+    assert len(centres) == 30
+    assert np.linalg.norm(centres[:, None] - np.add(corners, 40), axis=2).min(axis=0).max() < 8
+
+
+def test_faces_come_largest_first(head, detector):
+    photo = np.zeros((400, 700, 3), np.uint8)
+    photo[:120, :120], photo[:, 300:] = (cv2.resize(head, (side, side)) for side in (120, 400))
+    large, small = find_faces(photo, detector)
+    assert large.box.x > 300 > small.box.x
+
+
+@pytest.mark.parametrize("cropped", [False, True])
+def test_a_tight_crop_is_framed_like_the_whole_photo(hopper, detector, cropped):
+    (whole,) = find_faces(hopper, detector)
+    x, y, width, height = whole.box
+    (tight,) = find_faces(hopper[y : y + height, x + 10 : x + width - 10].copy(), detector, cropped=cropped)
+    shift, agreement = cv2.phaseCorrelate(*(np.float32(face.crop[20:84, 18:82]) for face in (whole, tight)))
+    assert np.hypot(*shift) < 4
+    assert agreement > 0.3
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 500), (500, 3), (19, 19), (300, 300)])
+def test_noise_has_no_face_unless_it_is_said_to_be_one(detector, shape):
+    noise = np.random.default_rng(0).integers(256, size=(*shape, 3), dtype=np.uint8)
+    assert find_faces(noise, detector) == []
+    assert len(find_faces(noise, detector, cropped=True)) == 1
+
+
+def test_pictures_of_things_have_no_face(detector):
+    # None of these is among the framer's training backdrops.
+    for picture in (
+        skimage.data.stereo_motorcycle()[0],
+        skimage.data.hubble_deep_field(),
+        skimage.data.cell(),
+    ):
+        assert find_faces(read_photo(picture), detector) == []
+
+
+def test_flaws_are_named(head):
+    def flaw_of(photo):
+        return flaw(find_faces(photo, ViolaJones(), cropped=True)[0])
+
+    assert "small" in flaw_of(cv2.resize(head, (20, 20), interpolation=cv2.INTER_AREA))
+    assert "blurred" in flaw_of(cv2.GaussianBlur(head, (0, 0), len(head) / 40))
+    assert "dark" in flaw_of(head // 25)
+
+
+def test_profiles_are_found_and_their_turn_is_known(faces_dir, detector):
+    views = {"left_profile": -90, "left_3quarter": -45, "front": 0, "right_3quarter": 45, "right_profile": 90}
+    for view, yaw in views.items():
+        for path in sorted((faces_dir / "london" / f"neutral_{view}").glob("*.jpg"))[1:12:2]:
+            (face,) = find_faces(read_photo(path), detector)
+            assert face.yaw == pytest.approx(yaw, abs=25)
+
+
+def test_hidden_cascades_get_the_remedy(hopper, monkeypatch):
+    monkeypatch.setattr(viola_jones, "_per_thread", type(viola_jones._per_thread)())
+    monkeypatch.delattr(cv2, "CascadeClassifier")
+    with pytest.raises(ModelError, match="pip uninstall opencv-python"):
+        find_faces(hopper, ViolaJones())

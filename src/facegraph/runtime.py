@@ -19,7 +19,12 @@ class Network:
         options.intra_op_num_threads = 1
         options.log_severity_level = 4  # Errors are raised, so it need not print them too.
         self._session: Any = onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"])
+        self._source = source
         self._input = self._session.get_inputs()[0].name
+
+    def __reduce__(self) -> tuple[type["Network"], tuple[Path | bytes]]:
+        # A session cannot be pickled, so a cluster's worker loads its own.
+        return Network, (self._source,)
 
     def __call__(self, planes: Floats) -> Floats:
         """The first output, flattened, for one (channels, height, width) float32 picture."""

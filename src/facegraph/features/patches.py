@@ -1,4 +1,4 @@
-"""Dense patches of gradient histograms, in the manner of RootSIFT."""
+"""Histograms of gradient directions: dense patches in the manner of RootSIFT, and a coarse map of cells."""
 
 from functools import cache
 
@@ -8,40 +8,72 @@ import numpy as np
 from facegraph.arrays import Bytes, Floats
 
 DIRECTIONS = 8
-CELLS = 4  # a patch is 4 x 4 cells
-_FLAT = 0.15  # of the picture's mean patch energy: weaker patches are not blown up to full length
+PATCH_CELLS = 4  # a patch is 4 x 4 cells
+MAP_PIXELS, MAP_CELLS = 64, 16
+
+_FLAT = 0.15  # of the picture's mean gradient: weaker places are not blown up to full contrast
+_MIRRORED_DIRECTIONS = (4 - np.arange(DIRECTIONS)) % DIRECTIONS
 
 
 def gradient_planes(image: Bytes) -> Floats:
-    """Split the gradient of a grey (h, w) picture by direction: (h, 8, w) float32 strengths."""
+    """Split the gradient of a grey (h, w) picture between its two nearest directions: (h, 8, w) float32."""
     # The square root evens out the contrast between the lit and the shaded side of a face.
     smooth = cv2.GaussianBlur(np.sqrt(image, dtype=np.float32), (3, 3), 0.7)
-    strength, angle = cv2.cartToPolar(*(cv2.Sobel(smooth, -1, *order, ksize=1) for order in ((1, 0), (0, 1))))
-    offset = np.abs(
-        angle[:, None] * (DIRECTIONS / (2 * np.pi)) - np.arange(DIRECTIONS, dtype=np.float32)[:, None]
+    strength, angle = cv2.cartToPolar(
+        cv2.Sobel(smooth, -1, 1, 0, ksize=1), cv2.Sobel(smooth, -1, 0, 1, ksize=1)
     )
+    directions = np.arange(DIRECTIONS, dtype=np.float32)[:, None]
+    offset = np.abs(angle[:, None] * (DIRECTIONS / (2 * np.pi)) - directions)
     share = np.maximum(np.abs(offset - DIRECTIONS / 2) - (DIRECTIONS / 2 - 1), 0)
     return np.asarray(share * strength[:, None], np.float32)
 
 
 def patches(planes: Floats, *, cell: float, count: int, margin: float = 10) -> Floats:
-    """Describe `count` x `count` evenly spaced patches of square `planes`: (count, count, 128), length at most 1.
+    """Describe `count` x `count` evenly spaced patches of square `planes`: (count, count, 128), shorter than 1.
 
     `cell` is the side of a cell in pixels, and `margin` the distance of the outermost centres from the edge.
     """
-    side = len(planes)
-    pooling = _pooling(side, cell, count, margin)
-    cells = (pooling @ planes.reshape(side, -1)).reshape(-1, side) @ pooling.T
-    cells = (
-        cells.reshape(count, CELLS * DIRECTIONS, count, CELLS).transpose(0, 2, 1, 3).reshape(count, count, -1)
+    centres = np.linspace(margin, len(planes) - margin, count)[:, None]
+    cells = _pool(
+        planes, tuple((centres + (np.arange(PATCH_CELLS) - (PATCH_CELLS - 1) / 2) * cell).flat), cell
     )
+    cells = cells.reshape(count, -1, count, PATCH_CELLS).transpose(0, 2, 1, 3).reshape(count, count, -1)
     totals = cells.sum(axis=2, keepdims=True)
-    return np.sqrt(cells / (totals + _FLAT * totals.mean() + 1e-6))
+    return np.asarray(np.sqrt(cells / (totals + _FLAT * totals.mean() + 1e-6)))
+
+
+def mirror_patches(grid: Floats) -> Floats:
+    """What `patches` gives for the picture's mirror image, from (..., count, 128) of the picture itself."""
+    cells = grid.reshape(*grid.shape[:-1], PATCH_CELLS, DIRECTIONS, PATCH_CELLS)
+    return cells[..., ::-1, :, _MIRRORED_DIRECTIONS, ::-1].reshape(grid.shape)
+
+
+def cell_map(image: Bytes) -> Floats:
+    """A square picture as (9, 16, 16): eight directions against their surroundings, and local brightness."""
+    small = np.asarray(cv2.resize(image, (MAP_PIXELS, MAP_PIXELS), interpolation=cv2.INTER_AREA), np.uint8)
+    cell = MAP_PIXELS / MAP_CELLS
+    cells = _pool(gradient_planes(small), tuple((np.arange(MAP_CELLS) + 0.5) * cell), cell).transpose(1, 0, 2)
+    around = cv2.GaussianBlur(cells.sum(axis=0), (0, 0), 1.3)
+    directions = np.sqrt(cells / (around + _FLAT * around.mean() + 1e-6))
+    levels = cv2.resize(np.log(small + np.float32(8)), (MAP_CELLS, MAP_CELLS), interpolation=cv2.INTER_AREA)
+    brightness = np.tanh(2 * (levels - cv2.GaussianBlur(levels, (0, 0), 2)))
+    return np.concatenate([(directions - 0.3) * 4, brightness[None] * 2], dtype=np.float32)
+
+
+def mirror_cell_map(cells: Floats) -> Floats:
+    """What `cell_map` gives for the picture's mirror image, from (..., 9, 16, 16) of the picture itself."""
+    return np.ascontiguousarray(cells[..., [*_MIRRORED_DIRECTIONS, DIRECTIONS], :, ::-1])
+
+
+def _pool(planes: Floats, centres: tuple[float, ...], cell: float) -> Floats:
+    """Sum the planes around every (row, column) of these centres: (centres, 8, centres)."""
+    side, windows = len(planes), _windows(len(planes), centres, cell)
+    return ((windows @ planes.reshape(side, -1)).reshape(-1, side) @ windows.T).reshape(
+        len(centres), DIRECTIONS, -1
+    )
 
 
 @cache
-def _pooling(side: int, cell: float, count: int, margin: float) -> Floats:
-    """Each row weighs the pixels of one cell of one patch along one axis, with a triangular window."""
-    centres = np.linspace(margin, side - margin, count)[:, None] + (np.arange(CELLS) - (CELLS - 1) / 2) * cell
-    distances = np.abs(np.arange(side) + 0.5 - centres.reshape(-1, 1))
-    return np.maximum(1 - distances / cell, 0).astype(np.float32)
+def _windows(side: int, centres: tuple[float, ...], cell: float) -> Floats:
+    distances = np.abs(np.arange(side) + 0.5 - np.array(centres)[:, None])
+    return np.asarray(np.maximum(1 - distances / cell, 0), np.float32)

@@ -88,7 +88,9 @@ class Model:
 
     def search_vectors(self, templates: Floats) -> Floats:
         """Vectors of unit length whose inner product follows `score`, for an index."""
-        parts = zip(np.sqrt(self.calibration.search_weights), self.experts.vectors(templates).values(), strict=True)
+        parts = zip(
+            np.sqrt(self.calibration.search_weights), self.experts.vectors(templates).values(), strict=True
+        )
         return np.concatenate([weight * part for weight, part in parts], axis=1)
 
     def score_faces(self, probe: Face, faces: Sequence[Face], first_scores: Floats, method: Method) -> Floats:
@@ -98,11 +100,11 @@ class Model:
             return scores
         own, theirs = conditions_of([probe]), conditions_of(faces)
         if method == "dense":
-            return self.calibration.dense([self.dense.score(probe, faces)[None]], own, theirs)[0]
+            return self.calibration.dense([self.dense.score(probe, faces)[None]], own, theirs).ravel()
         fusion = self.calibration.both
         wanted = np.flatnonzero(own @ fusion.weights[1] @ theirs.T > _LEAST_DENSE_WEIGHT)
         if len(wanted):
-            dense = self.dense.score(probe, [faces[row] for row in wanted])
+            dense = self.dense.score(probe, [faces[row] for row in wanted.tolist()])
             scores[wanted] = fusion([scores[None, wanted], dense[None]], own, theirs[wanted])[0]
         return scores
 

@@ -36,7 +36,7 @@ class Verification:
 
 @dataclass(frozen=True)
 class Candidate:
-    """An enrolled person who may be the face; `fmr` is how often a stranger's best match in this gallery scores as high."""
+    """An enrolled person; `fmr` is how often a stranger's best match in this gallery scores as high."""
 
     person: str
     score: float

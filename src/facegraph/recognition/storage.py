@@ -33,6 +33,10 @@ _TYPES = {
     "Preset": "matching.presets",
     "Level": "matching.presets",
     "PatchGraph": "reference.patch_graph",
+    "PatchDescriptor": "reference.patch_graph",
+    "Projection": "reference.patch_graph",
+    "Vocabulary": "reference.vocabulary",
+    "PatchNetwork": "features.patch_network",
     "ReferenceFaceGraph": "reference.rfg2014",
     "RegionMatcher": "reference.region_matcher",
     "RegionFeatures": "reference.region_features",
@@ -76,7 +80,7 @@ def digest(value: object) -> str:
     arrays: Arrays = {}
     hashed = hashlib.sha256(json.dumps(_flatten(value, "", arrays, {})).encode())
     for array in arrays.values():
-        hashed.update(np.ascontiguousarray(array))
+        hashed.update(np.ascontiguousarray(array).data)
     return hashed.hexdigest()
 
 

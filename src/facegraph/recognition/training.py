@@ -101,7 +101,7 @@ def train_on_faces(faces: Sequence[Face], people: Sequence[str], **options: Any)
         crops, yaws = np.stack([face.crop for face in faces]), np.array([face.yaw for face in faces])
         kept = np.isin(numbers, select_people(crops, numbers, yaws, asked.select, seed=asked.seed))
         if len(set(names[kept])) >= LEAST_PEOPLE:
-            faces, names = [faces[row] for row in np.flatnonzero(kept)], names[kept]
+            faces, names = [faces[row] for row in np.flatnonzero(kept).tolist()], names[kept]
     labels, numbers = np.unique(names, return_inverse=True)
     running: dict[str, Any] = {
         "seed": asked.seed,
@@ -115,7 +115,7 @@ def train_on_faces(faces: Sequence[Face], people: Sequence[str], **options: Any)
     rounds = []
     for fold in range(_FOLDS):
         known, unseen = (
-            [faces[row] for row in np.flatnonzero(side)] for side in (folds != fold, folds == fold)
+            [faces[row] for row in np.flatnonzero(side).tolist()] for side in (folds != fold, folds == fold)
         )
         experts = _fit_experts(known, numbers[folds != fold], asked)
         stage = f"Validating {fold + 1} of {_FOLDS}"
@@ -154,7 +154,7 @@ def _fit_experts(faces: Sequence[Face], people: Integers, asked: TrainingOptions
             crops, people, yaws, features=features, hashing=asked.hashing, seed=asked.seed
         )
     else:
-        describer = fit_patch_graph(crops, people, seed=asked.seed)
+        describer = fit_patch_graph(crops, people, yaws, seed=asked.seed)
     return Experts(describer, fit_dense_expert(crops, people, yaws, seed=asked.seed), asked.embedder)
 
 

@@ -14,6 +14,7 @@ from facegraph.parallel import Workers
 from facegraph.recognition.calibration import Calibration, Fusion, threshold
 from facegraph.recognition.experts import Experts, conditions_in
 from facegraph.recognition.fusion_fitting import Trials, fit_fusion
+from facegraph.reference.sampling import sample_by_person
 from facegraph.reference.threshold import svm_threshold
 
 # Limits that keep the number of pairs from growing with the square of a large collection.
@@ -48,11 +49,7 @@ def hold_out(
 ) -> Round:
     """Score held-out faces, which are this `share` of their collection."""
     random = np.random.default_rng(seed)
-    by_person = [
-        random.permutation(np.flatnonzero(people == person))
-        for person in random.permutation(np.unique(people))
-    ]
-    real = np.concatenate([rows[:_MOST_FACES_A_PERSON] for rows in by_person])[:_MOST_FACES]
+    real = sample_by_person(people, random, each=_MOST_FACES_A_PERSON, total=_MOST_FACES)
     copied = random.permutation(real)[: round(len(real) * _SPOILT_SHARE)]
     sample = [faces[row] for row in real] + [_spoil(faces[row], random) for row in copied]
     photos = np.r_[real, copied]
@@ -126,8 +123,8 @@ def _match(shared: tuple[Experts, list[Face]], job: tuple[int, Integers]) -> Flo
 
 def _spoil(face: Face, random: np.random.Generator) -> Face:
     """The face as a small, soft photo would show it: such faces look alike, and calibration must know."""
-    side = int(random.integers(36, 64))
-    small = np.asarray(cv2.GaussianBlur(resize(face.portrait, side, side), (0, 0), 0.6))
+    side = int(random.integers(40, 80))
+    small = np.asarray(cv2.GaussianBlur(resize(face.portrait, side, side), (0, 0), 0.6), np.uint8)
     return replace(face, portrait=resize(small, PORTRAIT_SIZE, PORTRAIT_SIZE))
 
 

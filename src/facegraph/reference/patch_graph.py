@@ -1,4 +1,4 @@
-"""The default recipe: a face described by how like each reference person each of its rows is."""
+"""The default recipe: a face described by its patches' likeness to the reference people's, row by row."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,95 +6,104 @@ from functools import cached_property
 import numpy as np
 
 from facegraph.arrays import Bytes, Floats, Integers, unit_length
-from facegraph.features.patches import gradient_planes, patches
+from facegraph.features.patch_network import PatchNetwork
+from facegraph.reference.sampling import sample_by_person
+from facegraph.reference.variation import casual_copy
+from facegraph.reference.vocabulary import Vocabulary, fit_vocabulary
+from facegraph.reference.whitening import person_means, reference_projection, within_person_whitening
 
-ROWS = 11
-_CELLS = (4, 7)
-_PATCH_DIMENSION = 46
-_PROTOTYPES = 24
-_DIMENSION = 256
+_MOST_SAMPLES, _MOST_PHOTOS_A_PERSON = 3000, 20
+_MOST_COPIES = 6  # casual copies of a photo, as far as the samples allow
+_LEAST_COPIED_SAMPLES = 500
+_VOCABULARY_PHOTOS = 300
+_SPAN, _DIMENSION = 1000, 256
+_CODE_CAUTION, _ROW_CAUTION = 0.3, 1.0
+_ROW_SHARE = 0.4
+# The patch network's rows are centred already, as firmly as by this many reference people.
+_PRIOR_PEOPLE = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """Centre, map and scale to unit length. The matrix is kept in 8 bits, which costs no accuracy."""
+
+    mean: Floats
+    matrix: Integers
+
+    @classmethod
+    def of(cls, mean: Floats, matrix: Floats) -> "Projection":
+        limit = max(5 * float(matrix.std()), 1e-12)
+        return cls(mean, np.rint(np.clip(matrix / limit, -1, 1) * 127).astype(np.int8))
+
+    def __call__(self, vectors: Floats) -> Floats:
+        return unit_length((vectors - self.mean) @ self._matrix)
+
+    @cached_property
+    def _matrix(self) -> Floats:
+        return self.matrix.astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class PatchDescriptor:
+    """Two views of a face's rows, side by side: its code in the reference vocabulary, and the patch network's."""
+
+    vocabulary: Vocabulary
+    of_codes: Projection
+    network: PatchNetwork
+    of_rows: Projection
+
+    def __call__(self, crops: Bytes) -> Floats:
+        codes = self.of_codes(np.array([self.vocabulary.encode(crop) for crop in crops]))
+        rows = self.of_rows(self.network(crops))
+        return np.hstack([codes * (1 - _ROW_SHARE) ** 0.5, rows * _ROW_SHARE**0.5])
 
 
 @dataclass(frozen=True, eq=False)
 class PatchGraph:
-    """Reference people as prototype patches for each row, and a projection that whitens within a person."""
+    """A node is a reference person's mean descriptor, and an edge the likeness of two nodes."""
 
-    patch_mean: Floats
-    patch_axes: Floats
-    prototypes: Floats
-    mean: Floats
-    projection: Floats
-    edges: Floats
+    descriptor: PatchDescriptor
+    nodes: Floats
 
     def describe(self, crops: Bytes) -> Floats:
-        rows = np.array([self._row_similarities(crop).ravel() for crop in crops])
-        return unit_length((rows - self.mean) @ self._projection)
+        """Vectors of unit length for (n, 100, 100) crops."""
+        return self.descriptor(crops)
 
     def node_similarities(self, crops: Bytes) -> Floats:
-        return np.array([self._row_similarities(crop).mean(axis=(0, 2)) for crop in crops])
+        """(n, N): each crop's cosine with each reference person."""
+        return self.describe(crops) @ self.nodes.astype(np.float32).T
 
-    def _row_similarities(self, crop: Bytes) -> Floats:
-        return _similarities(_embed(_patches(crop), self.patch_mean, self.patch_axes), self._prototypes)
-
-    @cached_property
-    def _prototypes(self) -> Floats:
-        return self.prototypes.astype(np.float32)
-
-    @cached_property
-    def _projection(self) -> Floats:
-        return self.projection.astype(np.float32)
+    @property
+    def edges(self) -> Floats:
+        """(N, N): the cosines between nodes, stretched to run from 0 to 1, with a zero diagonal."""
+        cosines = self.nodes.astype(np.float32) @ self.nodes.astype(np.float32).T
+        others = ~np.eye(len(cosines), dtype=bool)
+        return np.asarray(np.interp(cosines, [cosines.min(), cosines[others].max()], [0.01, 1]) * others)
 
 
-def _patches(crop: Bytes) -> Floats:
-    planes = [gradient_planes(side) for side in (crop, crop[:, ::-1])]
-    return np.concatenate([np.stack([patches(p, cell=c, count=ROWS) for c in _CELLS], 1) for p in planes], 2)
-
-
-def _embed(raw: Floats, mean: Floats, axes: Floats) -> Floats:
-    return unit_length((raw - mean) @ axes)
-
-
-def _similarities(embedded: Floats, prototypes: Floats) -> Floats:
-    products = embedded @ prototypes
-    best = products.reshape(*products.shape[:3], _PROTOTYPES, -1).max(axis=3)
-    best = unit_length(best - best.mean(axis=3, keepdims=True))
-    return np.asarray(best.sum(axis=2).transpose(0, 2, 1))
-
-
-def fit_patch_graph(crops: Bytes, people: Integers, *, seed: int) -> PatchGraph:
+def fit_patch_graph(crops: Bytes, people: Integers, yaws: Floats, *, seed: int) -> PatchGraph:
+    """Build the graph from (n, 100, 100) crops of people numbered 0 to N - 1."""
     random = np.random.default_rng(seed)
-    raw = np.stack([_patches(crop) for crop in crops])
-    sample = raw[:: len(raw) // 100 + 1].reshape(-1, raw.shape[-1])
-    variances, axes = np.linalg.eigh(np.cov(sample.T))
-    mean = sample.mean(0)
-    axes = (axes[:, -_PATCH_DIMENSION:] / variances[-_PATCH_DIMENSION:] ** 0.25).astype(np.float32)
-    embedded = _embed(raw, mean, axes)
-    count = people.max() + 1
-    nodes = []
-    for person in range(count):
-        own = np.concatenate(list(embedded[people == person]), axis=2)
-        centres = own[:, :, random.choice(own.shape[2], _PROTOTYPES, replace=own.shape[2] < _PROTOTYPES)]
-        for _ in range(4):
-            scores = centres @ own.swapaxes(2, 3)
-            centres = unit_length((scores == scores.max(axis=2, keepdims=True)).astype(np.float32) @ own)
-        nodes.append(centres.swapaxes(2, 3))
-    prototypes = np.stack(nodes, axis=-1).reshape(ROWS, len(_CELLS), _PATCH_DIMENSION, -1)
-    rows = np.stack([_similarities(each, prototypes) for each in embedded])
-    rows[np.arange(len(rows)), :, people] = 0
-    likeness = np.stack([rows[people == person].mean(axis=(0, 1, 3)) for person in range(count)])
-    edges = 1 / (1 + np.exp(-(likeness + likeness.T) / (2 * likeness.std()))) * (1 - np.eye(count))
-    flat = rows.reshape(len(rows), -1)
-    centre = flat.mean(0)
-    basis = np.linalg.svd(flat - centre, full_matrices=False)[2][: min(_DIMENSION, len(flat) // 2)].T
-    reduced = (flat - centre) @ basis
-    residuals = reduced - np.stack([reduced[people == person].mean(0) for person in range(count)])[people]
-    variances, turn = np.linalg.eigh(residuals.T @ residuals / len(residuals))
-    projection = basis @ turn / np.sqrt(variances + 0.3 * variances.mean())
-    return PatchGraph(
-        mean,
-        axes,
-        prototypes.astype(np.float16),
-        centre,
-        projection.astype(np.float16),
-        edges.astype(np.float32),
+    real = sample_by_person(
+        people, random, each=_MOST_PHOTOS_A_PERSON, total=_MOST_SAMPLES - _LEAST_COPIED_SAMPLES
     )
+    copied = np.tile(random.permutation(real), _MOST_COPIES)[: _MOST_SAMPLES - len(real)]
+    samples = np.array([*crops[real], *(casual_copy(crops[row], float(yaws[row]), random) for row in copied)])
+    owners = np.unique(people[np.r_[real, copied]], return_inverse=True)[1]
+
+    vocabulary = fit_vocabulary(samples[random.permutation(len(samples))[:_VOCABULARY_PHOTOS]], random)
+    codes = np.array([vocabulary.encode(crop) for crop in samples])
+    mean = codes.mean(axis=0)
+    codes -= mean
+    matrix = reference_projection(codes, owners, span=_SPAN, dimension=_DIMENSION, caution=_CODE_CAUTION)
+
+    network = PatchNetwork.shipped()
+    rows = network(samples)
+    trust = (owners.max() + 1) / (owners.max() + 1 + _PRIOR_PEOPLE)
+    of_rows = Projection.of(
+        rows.mean(axis=0) * float(trust), within_person_whitening(rows, owners, caution=_ROW_CAUTION)
+    )
+
+    descriptor = PatchDescriptor(vocabulary, Projection.of(mean, matrix), network, of_rows)
+    described = np.concatenate([descriptor(batch) for batch in np.array_split(crops, len(crops) // 64 + 1)])
+    return PatchGraph(descriptor, unit_length(person_means(described, people)).astype(np.float16))

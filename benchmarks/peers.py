@@ -102,7 +102,7 @@ def photos(options, scratch):
     people, count = lfw_people(options.faces, 4), options.sized(300)
     known = linked(first_people(people, count, slice(3)), scratch / "known")
     probes = linked(first_people(people, count, slice(3, 4)), scratch / "probes")
-    large_count, large = options.sized(30), scratch / "large"
+    large_count, large = options.sized(24), scratch / "large"
     run(*INSIDE, "enlarge", probes, large, large_count)
     header = ("", "seconds", "photos a second", "times the peer", "peak MiB")
 
@@ -194,21 +194,21 @@ def growth(options, scratch):
         (
             "enroll",
             "photos",
-            options.sized(300),
+            options.sized(200),
             some_photos,
             lambda folder: (f"{folder}.db", folder, "--model", "pretrained"),
         ),
         (
             "group",
             "photos",
-            options.sized(300),
+            options.sized(200),
             some_photos,
             lambda folder: (folder, "--model", "pretrained"),
         ),
         (
             "train",
             "people",
-            max(12, options.sized(30)),
+            max(12, options.sized(12)),
             some_people,
             lambda folder: (folder, "-o", f"{folder}.npz"),
         ),

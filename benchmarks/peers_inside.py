@@ -68,7 +68,7 @@ def repeat(lfw, gallery_path, calls):
         probe = crops[number % len(crops)].copy()
         probe[60, 56:64] = np.frombuffer(number.to_bytes(8), np.uint8)[:, None]
         if number % 4:
-            return gallery.identify(probe, cropped=True)
+            return gallery.identify(probe, cropped=True, method="graph" if number % 2 else "auto")
         return facegraph.verify(probe, crops[0], model="builtin", cropped=True)
 
     with facegraph.Gallery(gallery_path, model="builtin") as gallery:

@@ -10,6 +10,7 @@ from facegraph.cli import options, terminal
 from facegraph.cli.models import announced_model
 from facegraph.cli.paths import check_empty_folder, photos_in, unused_path
 from facegraph.cli.terminal import Status, counted
+from facegraph.errors import FacegraphError
 from facegraph.files import private_file
 from facegraph.options import DEFAULT_FMR
 
@@ -52,11 +53,15 @@ def group(
         (f"person-{number:0{digits}}", face) for number, faces in enumerate(found.groups, 1) for face in faces
     ]
     placed += [(None, face) for face in found.unjudged]
+    by_photo: list[Placed] = [[] for _ in photos]
+    for name, face in sorted(placed, key=lambda each: -each[1].box.width * each[1].box.height):
+        by_photo[face.photo].append((name, face))
     if output:
-        for name, face in placed:  # Unplaced faces lie loose in the folder, where `enroll` passes them over.
-            _copy(photos[face.photo], face, output / (name or ""))
+        for photo, faces in zip(photos, by_photo, strict=True):
+            _copy(photo, faces, output)
     if as_json:
-        _print_records(photos, placed, {position: str(error) for position, error in found.errors.items()})
+        for position, photo in enumerate(photos):
+            terminal.record(_record(photo, by_photo[position], found.errors.get(position)))
     else:
         rows = [
             (name or f"not placed: {face.reason}", photos[face.photo], terminal.place(face.box))
@@ -74,22 +79,23 @@ def group(
     return Status.of_batch(len(found.errors))
 
 
-def _print_records(photos: list[Path], placed: Placed, errors: dict[int, str]) -> None:
-    faces: list[list[dict[str, Any]]] = [[] for _ in photos]
-    for name, face in sorted(placed, key=lambda each: -each[1].box.width * each[1].box.height):
-        faces[face.photo].append(
-            {"box": [int(value) for value in face.box], "group": name, "reason": face.reason}
-        )
-    for position, photo in enumerate(photos):
-        terminal.record({"path": str(photo), "error": errors.get(position), "faces": faces[position]})
+def _record(photo: Path, placed: Placed, error: FacegraphError | None) -> dict[str, Any]:
+    faces = [{"box": list(map(int, face.box)), "group": name, "reason": face.reason} for name, face in placed]
+    return {"path": str(photo), "error": str(error) if error else None, "faces": faces}
 
 
-def _copy(photo: Path, face: "GroupedFace", folder: Path) -> None:
-    """A group photo gives only this face: `enroll` could not tell which of its people the folder is for."""
-    from facegraph.cli.pictures import cut_out, save_jpeg
+def _copy(photo: Path, placed: Placed, output: Path) -> None:
+    """A group photo gives each folder one face: `enroll` could not tell which of its people was meant."""
+    from facegraph.cli.pictures import cut_outs, save_jpeg
 
-    if face.faces_in_photo > 1:
-        save_jpeg(cut_out(photo, face.box), unused_path(folder, photo.stem, ".jpg"))
-        return
-    with photo.open("rb") as original, private_file(unused_path(folder, photo.stem, photo.suffix)) as copy:
-        shutil.copyfileobj(original, copy)
+    # Faces that were not placed lie loose beside the folders, where `enroll` passes them over.
+    folders = [output / (name or "") for name, _ in placed]
+    if len(placed) > 1:
+        for folder, picture in zip(folders, cut_outs(photo, [face.box for _, face in placed]), strict=True):
+            save_jpeg(picture, unused_path(folder, photo.stem, ".jpg"))
+    elif placed:
+        with (
+            photo.open("rb") as original,
+            private_file(unused_path(folders[0], photo.stem, photo.suffix)) as copy,
+        ):
+            shutil.copyfileobj(original, copy)

@@ -50,6 +50,8 @@ def identify(
     from facegraph.parallel import Workers
 
     person = person and unicodedata.normalize("NFC", person)
+    # Before the gallery is open: it may lie among the photos, and closing a file drops SQLite's locks on it.
+    photos = photos_in(paths)
     rows: list[Sequence[object]] = []
     shown = failures = 0
     with (
@@ -57,7 +59,6 @@ def identify(
         Workers(jobs, cluster) as workers,
         terminal.progress_bars() as progress,
     ):
-        photos = photos_in(paths)
         if person is not None:
             gallery.photos(person)  # Raises for a mistyped name, which would otherwise just match nothing.
         if csv:

@@ -1,6 +1,6 @@
 """Pictures that commands write: photos with named boxes, and one face cut from a group photo."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
@@ -12,9 +12,7 @@ from facegraph.recognition.results import Match
 
 _KNOWN_COLOUR = "#007a3d"
 _UNKNOWN_COLOUR = "#555555"
-_CUT_MARGIN = (
-    0.4  # Of the face's size, on each side: enough to find the face again, with little of its neighbours.
-)
+_CUT_MARGIN = 0.4  # Of the face's size, on each side: enough to find the face again.
 
 
 def with_named_boxes(photo: Path, matches: Sequence[Match]) -> Image.Image:
@@ -40,13 +38,23 @@ def with_named_boxes(photo: Path, matches: Sequence[Match]) -> Image.Image:
     return image
 
 
-def cut_out(photo: Path, box: Box) -> Image.Image:
-    margin = round(_CUT_MARGIN * max(box.width, box.height))
-    rows = slice(max(0, box.y - margin), box.y + box.height + margin)
-    columns = slice(max(0, box.x - margin), box.x + box.width + margin)
-    return Image.fromarray(read_photo(photo)[rows, columns])
+def cut_outs(photo: Path, boxes: Sequence[Box]) -> Iterator[Image.Image]:
+    """Each face with a margin, in which any neighbour's face is painted over."""
+    pixels = read_photo(photo)
+    faceless = pixels.copy()
+    for box in boxes:
+        faceless[_region(box)] = 128
+    for box in boxes:
+        faceless[_region(box)] = pixels[_region(box)]
+        yield Image.fromarray(faceless[_region(box, round(_CUT_MARGIN * max(box.width, box.height)))].copy())
+        faceless[_region(box)] = 128
 
 
 def save_jpeg(image: Image.Image, path: Path) -> None:
     with private_file(path) as file:
         image.save(file, "JPEG", quality=92)
+
+
+def _region(box: Box, margin: int = 0) -> tuple[slice, slice]:
+    rows = slice(max(0, box.y - margin), box.y + box.height + margin)
+    return rows, slice(max(0, box.x - margin), box.x + box.width + margin)

@@ -14,9 +14,9 @@ from facegraph.reference.region_features import FeatureFunction, RegionFeatures
 from facegraph.reference.region_matcher import RegionMatcher, build_graph
 from facegraph.reference.region_weights import learn_region_weights
 from facegraph.reference.regions import REGION_COUNT, Reach
+from facegraph.reference.sampling import sample_by_person
 
 _LEAST_PEOPLE = 3
-_SAMPLE_PEOPLE = 30
 _SAMPLE_PHOTOS = 120
 _LEAST_LEARNERS = 5
 
@@ -96,11 +96,9 @@ def fit_rfg2014(
 
 
 def sample_photos(people: Integers, *, seed: int) -> Integers:
-    """Positions of at most 120 photos, spread evenly over at most 30 people."""
-    rng = np.random.default_rng(seed)
-    chosen = rng.permutation(np.unique(people))[:_SAMPLE_PEOPLE]
-    each = _SAMPLE_PHOTOS // len(chosen)
-    return np.concatenate([rng.permutation(np.flatnonzero(people == person))[:each] for person in chosen])
+    """Positions of at most 120 photos: four a person, or more if there are few people."""
+    each = max(4, _SAMPLE_PHOTOS // (int(people.max()) + 1))
+    return sample_by_person(people, np.random.default_rng(seed), each=each, total=_SAMPLE_PHOTOS)
 
 
 def _held_out_weights(overlaps: Floats, people: Integers, seed: int) -> Floats | None:

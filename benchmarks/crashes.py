@@ -37,7 +37,9 @@ class Jobs:
         builtin = facegraph.load_model("builtin")
         portrait = builtin.find_faces(files("facegraph") / "data/portraits/grace_hopper.jpg")[0].portrait
         self.photos = {name: np.roll(portrait, shift, axis=1) for shift, name in enumerate(PEOPLE)}
-        opposite = replace(builtin.describer, projection=-builtin.describer.projection)
+        descriptor = builtin.describer.descriptor
+        negated = replace(descriptor.of_codes, matrix=-descriptor.of_codes.matrix)
+        opposite = replace(builtin.describer, descriptor=replace(descriptor, of_codes=negated))
         self.other_model = folder / "other.npz"
         replace(builtin, experts=replace(builtin.experts, describer=opposite)).save(self.other_model)
 

@@ -9,12 +9,12 @@ normal distribution with the mean and covariance of the real ones. Queries are o
 import argparse
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import median
 
 import cv2
 import faiss
@@ -33,7 +33,7 @@ from facegraph.recognition.experts import conditions_in
 
 CHUNK = 20_000
 SMALL = 1000
-REPEATS = 9
+REPEATS = 5
 # Linux's own peak would count the parent's memory before exec, so the command reads its own as it ends.
 COMMAND = """import atexit, sys, facegraph.cli
 atexit.register(lambda: sys.stderr.write(open("/proc/self/status").read()))
@@ -95,10 +95,16 @@ def build(path, model, entries, synthetic):
     return database
 
 
+def clocks():
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return np.array([time.perf_counter(), time.process_time() + children.ru_utime + children.ru_stime])
+
+
 def seconds(work, *arguments):
-    start = time.perf_counter()
+    """Elapsed and CPU time."""
+    start = clocks()
     work(*arguments)
-    return time.perf_counter() - start
+    return clocks() - start
 
 
 def measure_search(database, model, chunks, queries):
@@ -118,7 +124,7 @@ def measure_search(database, model, chunks, queries):
     truth = np.max([model.score(queries, chunk).max(axis=1) for chunk in chunks], axis=0)
     found = np.array([best_score(query) for query in queries]) >= truth - 1e-3
     named = model.false_match_rate(truth) * sum(map(len, chunks)) <= DEFAULT_FMR
-    print(f"building the index, once: {first:.1f} s")
+    print(f"building the index, once: {first[0]:.1f} s elapsed, {first[1]:.1f} s CPU")
     report("search, FAISS exact / ours", theirs, ours)
     print(f"exact best match found: {found.sum()} of {len(found)} queries")
     print(f"  of those whose best match is good enough to be named: {found[named].sum()} of {named.sum()}")
@@ -128,10 +134,10 @@ def measure_commands(paths, model, photo, faces):
     times, peaks = {}, {}
     for _ in range(REPEATS):
         for size, path in paths.items():
-            start = time.perf_counter()
+            start = clocks()
             command = [sys.executable, "-c", COMMAND, "identify", path, photo, "--json"]
             run = subprocess.run(command, capture_output=True, check=True)
-            times.setdefault(("identify, whole process", size), []).append(time.perf_counter() - start)
+            times.setdefault(("identify, whole process", size), []).append(clocks() - start)
             assert json.loads(run.stdout)["faces"]
             peaks[size] = int(run.stderr.split(b"VmHWM:")[1].split()[0]) * 1024
     for size, path in paths.items():
@@ -153,8 +159,14 @@ def measure_commands(paths, model, photo, faces):
 
 
 def report(label, first, second):
-    first, second = median(first), median(second)
-    print(f"{label}: {first * 1000:.1f} / {second * 1000:.1f} ms = {first / second:.1f}", flush=True)
+    medians = zip(
+        ("elapsed", "CPU"), np.median(first, axis=0) * 1000, np.median(second, axis=0) * 1000, strict=True
+    )
+    print(
+        f"{label}:",
+        "; ".join(f"{clock} {a:.1f} / {b:.1f} ms = {a / b:.1f}" for clock, a, b in medians),
+        flush=True,
+    )
 
 
 def main():

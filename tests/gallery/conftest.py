@@ -31,9 +31,11 @@ def photos(builtin, portraits, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def other_model(builtin, tmp_path_factory):
-    """The path of a model as good as builtin, whose templates are the opposites of builtin's."""
+    """The path of a model as good as builtin, whose templates are mostly the opposites of builtin's."""
     path = tmp_path_factory.mktemp("model") / "other.npz"
-    opposite = replace(builtin.describer, projection=-builtin.describer.projection)
+    descriptor = builtin.describer.descriptor
+    negated = replace(descriptor.of_codes, matrix=-descriptor.of_codes.matrix)
+    opposite = replace(builtin.describer, descriptor=replace(descriptor, of_codes=negated))
     replace(builtin, experts=replace(builtin.experts, describer=opposite)).save(path)
     return path
 

@@ -1,4 +1,4 @@
-"""A million faces beside a thousand, and beside an exact FAISS scan. For Linux; takes 4 GB of memory.
+"""A million faces beside a thousand, and beside an exact FAISS scan. For Linux; takes 6 GB of memory.
 
     python benchmarks/scale.py FACES --model pretrained
 

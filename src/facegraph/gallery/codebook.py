@@ -16,8 +16,8 @@ from facegraph.recognition.experts import conditions_in
 from facegraph.recognition.model import Model
 
 # Each part of a vector becomes four bits. The scan's time goes with the number of parts.
-PARTS = 48
-PART_WIDTH = 6
+PARTS = 96
+PART_WIDTH = 4
 CODE_BYTES = PARTS // 2
 
 _WIDTH = PARTS * PART_WIDTH

@@ -60,13 +60,13 @@ class Preset:
 PRESETS = {
     "him2009": Preset(
         levels=(
-            Level(block=8, reach=(40, 40), blur=20, smoothness=0.003, iterations=2),
-            Level(block=4, reach=(20, 20), blur=15, smoothness=0.01, iterations=1),
-            Level(block=2, reach=(10, 10), blur=5, smoothness=0.01, iterations=1),
-            Level(block=1, reach=(5, 5), blur=0, smoothness=0.03, iterations=1),
+            Level(block=8, reach=(40, 40), blur=20, smoothness=0.0015, iterations=2),
+            Level(block=4, reach=(20, 20), blur=15, smoothness=0.005, iterations=1),
+            Level(block=2, reach=(10, 10), blur=5, smoothness=0.005, iterations=1),
+            Level(block=1, reach=(5, 5), blur=0, smoothness=0.015, iterations=1),
         ),
         features="edges",
-        truncation=0.5,
+        truncation=0.8,
         support=0.25,
     ),
     "default": Preset(

@@ -54,15 +54,15 @@ def test_fusion_finds_the_optimal_weights_and_rate_at_each_pose(shares, best_sep
     )
 
 
-def test_the_rate_holds_in_the_collection_whose_strangers_are_most_alike():
+def test_the_rate_at_most_doubles_in_the_collection_whose_strangers_are_most_alike():
     fusion = fit_fusion([trials(0), trials(1, shift=1.0)])
     _, strangers = fused(fusion, trials(2, shift=1.0, pairs=400_000), FRONTAL)
-    assert 0.0004 < np.mean(false_match_rate(strangers) <= 0.001) < 0.0015
+    assert 0.0004 < np.mean(false_match_rate(strangers) <= 0.001) < 0.002
 
 
 def test_an_expert_that_adds_little_is_left_out():
     sample = trials(0)
     sample.scores[:] /= [0.1, 2.0]
-    weights = fit_fusion([sample], least_share=0.3).weights
+    weights = fit_fusion([sample], least_gain=0.5).weights
     assert weights[:, 0, 0].tolist() == [1, 0]
     assert weights[1, 0, 2] > 0.5

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +13,7 @@ from facegraph.arrays import Floats
 # The levels at which true pairs' scores are kept.
 LEVELS = np.linspace(0.005, 0.995, 100)
 # Scores are scaled so that strangers pass this one as often as a normal variable would: 1 in 1,000.
-ANCHOR = 3.09
+_ANCHOR = 3.09
 # Past the anchor, look-alikes thin out more slowly than a normal tail does.
 _TAIL_STRETCH = 1.3
 
@@ -72,12 +71,8 @@ def threshold(rates: ArrayLike) -> Floats:
     return np.asarray(np.interp(-np.log(rates), -log_rates, grid))
 
 
-def normal_quantile(level: float) -> float:
-    return NormalDist().inv_cdf(level)
-
-
 @cache
 def _tail() -> tuple[Floats, Floats]:
     normal = np.linspace(-6, 12, 721)
-    scores = normal + np.maximum(normal - ANCHOR, 0) * (_TAIL_STRETCH - 1)
+    scores = normal + np.maximum(normal - _ANCHOR, 0) * (_TAIL_STRETCH - 1)
     return scores, np.log([math.erfc(value / math.sqrt(2)) / 2 for value in normal])

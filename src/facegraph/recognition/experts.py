@@ -24,7 +24,7 @@ class Describer(Protocol):
         """(N, N): the similarity of every two reference people, from 0 to 1."""
 
     def describe(self, crops: Bytes) -> Floats:
-        """Vectors of unit length for (n, 100, 100) crops."""
+        """Vectors of length at most 1 for (n, 100, 100) crops."""
 
     def node_similarities(self, crops: Bytes) -> Floats:
         """(n, N): how like each reference person each crop is."""

@@ -87,7 +87,7 @@ class Model:
         return self.calibration.templates(scores, conditions_in(templates_a), conditions_in(templates_b))
 
     def search_vectors(self, templates: Floats) -> Floats:
-        """Vectors of unit length whose inner product follows `score`, for an index."""
+        """Vectors whose inner product follows `score`, for an index."""
         parts = zip(
             np.sqrt(self.calibration.search_weights), self.experts.vectors(templates).values(), strict=True
         )

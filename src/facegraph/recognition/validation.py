@@ -21,7 +21,7 @@ from facegraph.reference.threshold import svm_threshold
 _MOST_FACES, _MOST_FACES_A_PERSON = 2000, 16
 _DENSE_PROBES, _DENSE_PARTNERS = 600, 12
 _SPOILT_SHARE = 0.2
-_LEAST_DENSE_SHARE = 0.15
+_LEAST_DENSE_GAIN = 0.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +85,7 @@ def calibrate(collections: Sequence[Sequence[Round]]) -> Calibration:
     last = collections[-1][0]
     true_scores = np.median(last.scores[:, last.counted & (last.people[:, None] == last.people)], axis=1)
     slopes = first.weights[:, :3, 0].mean(axis=1) * np.cosh(true_scores) ** 2
-    second = fit_fusion(both, least_share=_LEAST_DENSE_SHARE)
+    second = fit_fusion(both, least_gain=_LEAST_DENSE_GAIN)
     return Calibration(first, fit_fusion(alone), second, slopes / slopes.sum())
 
 

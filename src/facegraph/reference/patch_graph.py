@@ -19,6 +19,7 @@ _VOCABULARY_PHOTOS = 300
 _SPAN, _DIMENSION = 1000, 256
 _CODE_CAUTION, _ROW_CAUTION = 0.3, 1.0
 _ROW_SHARE = 0.4
+_COMMON_LOOKS = 64
 # The patch network's rows are centred already, as firmly as by this many reference people.
 _PRIOR_PEOPLE = 10
 
@@ -60,18 +61,28 @@ class PatchDescriptor:
 
 @dataclass(frozen=True, eq=False)
 class PatchGraph:
-    """A node is a reference person's mean descriptor, and an edge the likeness of two nodes."""
+    """A node is a reference person's mean descriptor, and an edge the likeness of two nodes.
+
+    `common_looks` (d, k) are the directions that many reference photos share, scaled so that a typical one
+    has a squared length of a half along them.
+    """
 
     descriptor: PatchDescriptor
     nodes: Floats
+    common_looks: Floats
 
     def describe(self, crops: Bytes) -> Floats:
-        """Vectors of unit length for (n, 100, 100) crops."""
-        return self.descriptor(crops)
+        """Vectors for (n, 100, 100) crops. A face that is like many others has a shorter one, down to 0.7.
+
+        Its matches then count for less, as the 2014 paper's weakness makes a common node count for less.
+        """
+        vectors = self.descriptor(crops)
+        commonness = np.minimum(np.square(vectors @ self.common_looks).sum(axis=1, keepdims=True), 1)
+        return np.asarray(vectors / np.sqrt(1 + commonness))
 
     def node_similarities(self, crops: Bytes) -> Floats:
         """(n, N): each crop's cosine with each reference person."""
-        return self.describe(crops) @ self.nodes.astype(np.float32).T
+        return self.descriptor(crops) @ self.nodes.astype(np.float32).T
 
     @property
     def edges(self) -> Floats:
@@ -106,4 +117,7 @@ def fit_patch_graph(crops: Bytes, people: Integers, yaws: Floats, *, seed: int) 
 
     descriptor = PatchDescriptor(vocabulary, Projection.of(mean, matrix), network, of_rows)
     described = np.concatenate([descriptor(batch) for batch in np.array_split(crops, len(crops) // 64 + 1)])
-    return PatchGraph(descriptor, unit_length(person_means(described, people)).astype(np.float16))
+    variances, axes = np.linalg.eigh(described.T @ described)
+    looks = axes[:, -_COMMON_LOOKS:] * np.sqrt(np.abs(variances[-_COMMON_LOOKS:]))
+    looks /= np.sqrt(2 * np.median(np.square(described @ looks).sum(axis=1)) + 1e-9)
+    return PatchGraph(descriptor, unit_length(person_means(described, people)).astype(np.float16), looks)

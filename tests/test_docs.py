@@ -1,6 +1,7 @@
 """The examples in README.md and docs/ run, page by page, in a folder of sample photos.
 
-A block after `<!-- not run: why -->` is only parsed. So is a command that needs data, weights or a network.
+A block after `<!-- not run: why -->` is only parsed. So is the rest of a block, from the first command
+that needs data, weights or a network.
 """
 
 import re
@@ -68,8 +69,10 @@ def test_examples(page, sample_folder, tmp_path, monkeypatch):
             if not block["not_run"]:
                 exec(code, names)
         elif block["language"] in ("sh", "bash", "console"):
+            only_parse = block["not_run"]
             for arguments in commands_in(block["code"]):
-                if block["not_run"] or NEEDS_MORE.search(shlex.join(arguments)):
+                only_parse = only_parse or NEEDS_MORE.search(shlex.join(arguments))
+                if only_parse:
                     parse(arguments)
                     continue
                 with pytest.raises(SystemExit) as ending:

@@ -127,9 +127,9 @@ def test_50_megapixels_in_under_1_gib(gallery, grace, tmp_path):
         "facegraph.cli.main()"
     )
     command = [sys.executable, "-c", script, "identify", gallery.path, tmp_path / "huge.jpg", "--json"]
-    record, peak_kib = map(
-        json.loads, subprocess.run(command, capture_output=True, check=True).stdout.splitlines()
-    )
+    ended = subprocess.run(command, capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stderr
+    record, peak_kib = map(json.loads, ended.stdout.splitlines())
     (face,) = record["faces"]
     x, y, width, height = face["box"]
     assert face["person"] == GRACE

@@ -20,7 +20,7 @@ def test_photos_are_sorted_by_person(pretrained, portraits):
 def test_twins_in_one_photo_are_two_people(builtin, portraits):
     pixels = read_photo(portraits["grace_hopper"])
     groups = group([np.hstack([pixels, pixels])], model=builtin).groups
-    assert [[face.faces_in_photo for face in faces] for faces in groups] == [[2], [2]]
+    assert [[face.photo for face in faces] for faces in groups] == [[0], [0]]
 
 
 def test_a_face_too_poor_to_judge_joins_no_group(builtin):

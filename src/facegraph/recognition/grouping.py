@@ -36,7 +36,6 @@ class GroupedFace:
 
     photo: int
     box: Box
-    faces_in_photo: int
     reason: str | None = None
 
 
@@ -87,7 +86,7 @@ def group(
             errors[position] = outcome
             continue
         for box, reason, template in outcome:
-            face = GroupedFace(position, box, len(outcome), reason)
+            face = GroupedFace(position, box, reason)
             if reason:
                 unjudged.append(face)
             else:

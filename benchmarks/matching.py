@@ -33,8 +33,10 @@ def main() -> None:
     with threadpool_limits(1):
         for name in arguments.studies or STUDIES:
             print(f"\n## {name}\n")
-            for row in STUDIES[name](faces):
+            for number, row in enumerate(STUDIES[name](faces)):
                 print("|", " | ".join(row), "|", flush=True)
+                if number == 0:
+                    print("|---" * len(row) + "|")
 
 
 if __name__ == "__main__":

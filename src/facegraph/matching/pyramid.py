@@ -12,7 +12,7 @@ from facegraph.matching.maps import Prepared
 Image = TypeVar("Image", Bytes, Floats)
 
 # Pixels. Small blocks move in whole steps, and this blur turns their staircase into a slope.
-_POLISH = 2.5
+_POLISH = 3
 
 
 @dataclass(frozen=True, eq=False)

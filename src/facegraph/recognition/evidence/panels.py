@@ -63,8 +63,8 @@ def draw_agreement(axes: Axes, findings: Findings) -> None:
     # Strong colour only where a part is both decisive and heavily weighted.
     strength = np.clip(np.abs(agreement) * 2.5, 0, 1) * np.clip(2 * weight / weight.max(), 0, 1)
     tint = np.where(agreement[..., None] > 0, _AGREEMENT(1.0)[:3], _AGREEMENT(0.0)[:3])
-    grey = 0.25 + 0.75 * findings.faces[base].crop[..., None] / 255
-    _show(axes, grey * (1 + 0.85 * strength[..., None] * (tint - 1)), "AB"[base])
+    grey = 0.35 + 0.65 * findings.faces[base].crop[..., None] / 255
+    _show(axes, grey * (1 + 0.6 * strength[..., None] * (tint - 1)), "AB"[base])
 
 
 def draw_scores(axes: Axes, findings: Findings) -> None:

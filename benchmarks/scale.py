@@ -60,7 +60,7 @@ def templates_of(entries):
 
 
 def synthetic_templates(model, real, count):
-    """Chunks of templates. Each takes a real face's pose and quality, and the mean that goes with them."""
+    """Chunks of templates. Each takes a real face's conditions and length, and the mean for those conditions."""
     chance = np.random.default_rng(0)
     parts = list(model.experts.vectors(real).values())
     borders = np.cumsum([part.shape[1] for part in parts])[:-1]
@@ -71,9 +71,11 @@ def synthetic_templates(model, real, count):
     for start in range(0, count, CHUNK):
         like = chance.integers(len(real), size=min(CHUNK, count - start))
         drawn = means[like] + chance.standard_normal((len(like), len(colouring)), np.float32) @ colouring
-        yield np.hstack(
-            [*map(unit_length, np.split(drawn, borders, axis=1)), conditions[like]], dtype=real.dtype
-        )
+        scaled = [
+            unit_length(new) * np.linalg.norm(part, axis=1)[like, None]
+            for new, part in zip(np.split(drawn, borders, axis=1), parts, strict=True)
+        ]
+        yield np.hstack([*scaled, conditions[like]], dtype=real.dtype)
 
 
 def build(path, model, entries, synthetic):

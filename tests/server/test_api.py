@@ -125,5 +125,6 @@ def test_schemathesis_finds_the_document_true(server, tmp_path):
         "0",
     ]
     command += ["--header", f"Authorization: {server.client.headers['Authorization']}"]
+    command += ["--request-timeout", "120"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr

@@ -108,8 +108,8 @@ def test_the_morph_moves_a_point_along_the_flow(page):
     assert brightest == [[5, 5], [9, 7], [13, 9]]
 
 
-def test_each_face_gets_a_named_box_in_its_place(page, server, portraits, tmp_path):
-    pair = np.hstack([np.asarray(Image.open(path).convert("RGB"))[:500] for path in portraits.values()])
+def test_each_face_gets_a_named_box_in_its_place(page, server, builtin, portraits, tmp_path):
+    pair = np.hstack([builtin.find_faces(path)[0].portrait for path in portraits.values()])
     Image.fromarray(pair).save(tmp_path / "pair.png")
     with facegraph.Gallery(server.gallery_path) as gallery:
         gallery.rename("Grace", MARKUP)

@@ -51,6 +51,13 @@ class Canvas:
         window = cv2.warpAffine(level, warp, (across, across), flags=flags, borderMode=cv2.BORDER_REPLICATE)
         return resize(np.asarray(window), pixels, pixels)
 
+    def share_inside(self, frame: Frame) -> float:
+        """How much of the frame lies inside the photo."""
+        steps = np.linspace(-0.475, 0.475, 20)
+        points = frame.centre + frame.side * (steps + 1j * steps[:, None])
+        x, y = points.real, points.imag
+        return float(np.mean((x > 0) & (x < self.width) & (y > 0) & (y < self.height)))
+
     def unturned(self, frame: Frame, quarter_turns: int) -> Frame:
         """Bring back a frame that was found in `np.rot90(photo, quarter_turns)`."""
         origin = (0, self.width, complex(self.width, self.height), 1j * self.height)[quarter_turns]

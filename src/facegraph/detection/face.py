@@ -36,6 +36,8 @@ class Face:
         (x, y) in the portrait of the eyes, the nose tip and the mouth corners, the picture's left one first.
     off_centre
         Distance from the middle of the photo, as a share of its longer side.
+    in_view
+        The share of the crop that lies inside the photo. The rest repeats the photo's edge.
     """
 
     box: Box
@@ -43,6 +45,7 @@ class Face:
     yaw: float
     landmarks: Floats | None = None
     off_centre: float = 0.0
+    in_view: float = 1.0
 
     @property
     def colour_crop(self) -> Bytes:

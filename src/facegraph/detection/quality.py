@@ -8,6 +8,7 @@ from facegraph.detection.face import Face
 LEAST_SIZE = 24  # pixels
 _LEAST_LIGHT = 14  # grey level of the face's brighter parts
 _LEAST_SHARPNESS, _POOR_SHARPNESS, _GOOD_SHARPNESS = 0.24, 0.27, 0.38
+_POOR_VIEW, _GOOD_VIEW = 0.5, 0.65
 _INNER = np.s_[22:88, 20:80]
 
 
@@ -24,8 +25,9 @@ def flaw(face: Face) -> str | None:
 
 
 def poorness(face: Face) -> float:
-    """0 for a sharp face, rising to 1 for one that is barely usable."""
-    return float(np.interp(sharpness(face), [_POOR_SHARPNESS, _GOOD_SHARPNESS], [1, 0]))
+    """0 for a sharp, whole face, rising to 1 for one that is blurred or cropped to its features."""
+    blurred = np.interp(sharpness(face), [_POOR_SHARPNESS, _GOOD_SHARPNESS], [1, 0])
+    return float(max(blurred, np.interp(face.in_view, [_POOR_VIEW, _GOOD_VIEW], [1, 0])))
 
 
 def sharpness(face: Face) -> float:

@@ -154,4 +154,6 @@ def _cut_face(canvas: Canvas, framing: Framing, detector: Detector) -> Face:
     portrait = canvas.cut(frame, PORTRAIT_SIZE / CROP_SIZE, PORTRAIT_SIZE)
     box = Box(left, top, max(right - left, 1), max(bottom - top, 1))
     off_centre = abs(frame.centre - canvas.whole.centre) / canvas.whole.size
-    return Face(box, portrait, framing.yaw, detector.landmarks(portrait), off_centre)
+    return Face(
+        box, portrait, framing.yaw, detector.landmarks(portrait), off_centre, canvas.share_inside(frame)
+    )

@@ -38,6 +38,7 @@ def pack(face: Face, origin: Origin, model: Model) -> Crop:
     geometry = {
         "box": [int(side) for side in face.box],
         "yaw": float(face.yaw),
+        "in_view": float(face.in_view),
         "landmarks": None if face.landmarks is None else face.landmarks.tolist(),
     }
     # Lossless, so that a stored face scores exactly as its photo does. OpenCV's encoder is the faster one.
@@ -50,13 +51,13 @@ def unpack(crop: Crop) -> Face:
     try:
         geometry = json.loads(crop.geometry)
         box, yaw = Box(*map(int, geometry["box"])), float(geometry["yaw"])
-        landmarks = geometry["landmarks"]
+        landmarks, in_view = geometry["landmarks"], float(geometry["in_view"])
         if landmarks is not None:
             landmarks = np.asarray_chkfinite(landmarks, dtype=np.float32).reshape(5, 2)
         with Image.open(io.BytesIO(crop.portrait), formats=["PNG"]) as image:
-            if image.size != (PORTRAIT_SIZE, PORTRAIT_SIZE) or not np.isfinite(yaw):
+            if image.size != (PORTRAIT_SIZE, PORTRAIT_SIZE) or not np.isfinite([yaw, in_view]).all():
                 raise ValueError("wrong size or pose")
-            return Face(box, np.asarray(image.convert("RGB")), yaw, landmarks)
+            return Face(box, np.asarray(image.convert("RGB")), yaw, landmarks, in_view=in_view)
     except (OSError, ValueError, TypeError, KeyError, OverflowError, Image.DecompressionBombError) as error:
         raise GalleryError(f"The stored face from {crop.source or 'an upload'} is damaged.") from error
 

@@ -14,7 +14,7 @@ from facegraph.recognition.model import Model
 from facegraph.recognition.results import Candidate, Match
 
 # How many people get a second look, each through their best face. "dense" must not lean on the first stage.
-SHORT_LIST: dict[Method, int] = {"graph": 0, "auto": 8, "dense": 200}
+SHORT_LIST: dict[Method, int] = {"graph": 0, "auto": 16, "dense": 200}
 _RUNNERS_UP = 50
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from facegraph.arrays import Booleans, Floats, Integers
 from facegraph.detection.canvas import resize
-from facegraph.detection.face import PORTRAIT_SIZE, Face
+from facegraph.detection.face import CROP_SIZE, PORTRAIT_SIZE, Face
 from facegraph.options import DEFAULT_FMR, Progress
 from facegraph.parallel import Workers
 from facegraph.recognition.calibration import Calibration, Fusion, threshold
@@ -16,17 +16,18 @@ from facegraph.recognition.experts import Experts, conditions_in
 from facegraph.recognition.fusion_fitting import Trials, fit_fusion
 from facegraph.reference.sampling import sample_by_person
 from facegraph.reference.threshold import svm_threshold
+from facegraph.reference.variation import cut_tightly
 
 # Limits that keep the number of pairs from growing with the square of a large collection.
 _MOST_FACES, _MOST_FACES_A_PERSON = 2000, 16
 _DENSE_PROBES, _DENSE_PARTNERS = 600, 12
-_SPOILT_SHARE = 0.2
-_LEAST_DENSE_GAIN = 0.04
+_SPOILT_SHARE = 0.25
+_LEAST_DENSE_GAIN = 0.07  # The second look costs milliseconds a pair, and most of a second to load.
 
 
 @dataclass(frozen=True, eq=False)
 class Round:
-    """Every pair of some held-out faces, scored. The first `unspoilt` are real, the rest blurred copies."""
+    """Every pair of some held-out faces, scored. The first `unspoilt` are real, the rest spoilt copies."""
 
     people: Integers
     unspoilt: int
@@ -122,7 +123,10 @@ def _match(shared: tuple[Experts, list[Face]], job: tuple[int, Integers]) -> Flo
 
 
 def _spoil(face: Face, random: np.random.Generator) -> Face:
-    """The face as a small, soft photo would show it: such faces look alike, and calibration must know."""
+    """The face as a tight or a small, soft photo would show it. Such faces look alike, and calibration must know."""
+    if random.random() < 0.5:
+        portrait, in_view = cut_tightly(face.portrait, random, margin=(PORTRAIT_SIZE - CROP_SIZE) // 2)
+        return replace(face, portrait=portrait, in_view=in_view)
     side = int(random.integers(40, 80))
     small = np.asarray(cv2.GaussianBlur(resize(face.portrait, side, side), (0, 0), 0.6), np.uint8)
     return replace(face, portrait=resize(small, PORTRAIT_SIZE, PORTRAIT_SIZE))

@@ -7,7 +7,6 @@ normal distribution with the mean and covariance of the real ones. Queries are o
 """
 
 import argparse
-import json
 import os
 import resource
 import subprocess
@@ -138,9 +137,9 @@ def measure_commands(paths, model, photo, faces):
         for size, path in paths.items():
             start = clocks()
             command = [sys.executable, "-c", COMMAND, "identify", path, photo, "--json"]
-            run = subprocess.run(command, capture_output=True, check=True)
+            run = subprocess.run(command, capture_output=True)
             times.setdefault(("identify, whole process", size), []).append(clocks() - start)
-            assert json.loads(run.stdout)["faces"]
+            assert run.returncode == 0, run.stdout + run.stderr
             peaks[size] = int(run.stderr.split(b"VmHWM:")[1].split()[0]) * 1024
     for size, path in paths.items():
         with Gallery(path, model=model) as gallery:

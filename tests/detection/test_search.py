@@ -127,3 +127,9 @@ def test_hidden_cascades_get_the_remedy(hopper, monkeypatch):
     monkeypatch.delattr(cv2, "CascadeClassifier")
     with pytest.raises(ModelError, match="pip uninstall opencv-python"):
         find_faces(hopper, ViolaJones())
+
+
+@pytest.mark.parametrize("scale", [0.6, 0.8, 1.0, 1.2])
+def test_two_portraits_side_by_side_are_two_faces(portraits, detector, scale):
+    both = np.hstack([read_photo(path)[:500] for path in portraits.values()])
+    assert len(find_faces(cv2.resize(both, None, fx=scale, fy=scale), detector)) == 2

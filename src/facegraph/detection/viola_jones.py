@@ -1,7 +1,7 @@
 """Viola-Jones proposals: OpenCV's frontal cascade, and its profile cascade on both sides."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,11 @@ _SIZE_RATIO = 1.22
 _SURE_HITS = 6
 # The profile passes cost more than the frontal one and seldom find a small face.
 _SMALLEST_PROFILE = 1.45  # times the smallest frontal face
-_FRONTAL, _PROFILE = "haarcascade_frontalface_alt2.xml", "haarcascade_profileface.xml"
+# Each pass is a cascade, on the picture (1) or on its mirror image (-1).
+_FRONTALS = (("haarcascade_frontalface_alt2.xml", 1), ("haarcascade_frontalface_alt.xml", -1))
+_PROFILES = (("haarcascade_profileface.xml", 1), ("haarcascade_profileface.xml", -1))
+# One frontal pass does for a small photo, where the framer's own scan finds a subject that it misses.
+_PORTRAIT_PIXELS = 480
 
 # A cascade keeps its working images inside itself, so threads cannot share one.
 _per_thread = threading.local()
@@ -31,24 +35,27 @@ class ViolaJones:
 
     def propose(self, canvas: Canvas, smallest: float, largest: float, quarter_turns: int) -> list[Proposal]:
         grey = np.rot90(to_grey(canvas.reduced(_WINDOW / smallest)), quarter_turns).copy()
+        is_scene = canvas.whole.size > _PORTRAIT_PIXELS
+        frontal = _FRONTALS if is_scene else _FRONTALS[:1]
         hits: list[Frame] = []
         size = smallest
         while size < largest and min(grey.shape) >= _WINDOW:
-            hits += _scan(grey, size, with_profiles=size >= smallest * _SMALLEST_PROFILE)
+            hits += _scan(grey, size, frontal + _PROFILES * (size >= smallest * _SMALLEST_PROFILE))
             size *= _SIZE_RATIO
             grey = resize(grey, *(max(round(side / _SIZE_RATIO), 1) for side in grey.shape[::-1]))
         return [
             Proposal(canvas.unturned(frame, quarter_turns), certainty=min(count / _SURE_HITS, 1) / 2)
             for frame, count in _merge(hits)
+            # Among a scene's many small windows, a lone hit is seldom a face.
+            if count > 1 or not is_scene or frame.size > canvas.whole.size / 10
         ]
 
     def landmarks(self, portrait: Bytes) -> None:
         return None
 
 
-def _scan(grey: Bytes, size: float, *, with_profiles: bool) -> Iterator[Frame]:
+def _scan(grey: Bytes, size: float, passes: Sequence[tuple[str, int]]) -> Iterator[Frame]:
     """The windows of one pyramid level that a cascade accepts, as rough frames in the photo's pixels."""
-    passes = [(_FRONTAL, 1), (_PROFILE, 1), (_PROFILE, -1)] if with_profiles else [(_FRONTAL, 1)]
     for name, sign in passes:
         window = (_WINDOW, _WINDOW)
         for x, y, _, _ in _cascade(name).detectMultiScale(grey[:, ::sign], 1.5, 0, 0, window, window):

@@ -122,7 +122,7 @@ def accepted_share(bench: Bench, a: Described, b: Described, scores: np.ndarray,
 
 def check_pairs(bench: Bench) -> Iterator[Row]:
     """All pairs at the default threshold. A poor or missing face is a missed true pair, and no stranger."""
-    yield "pairs", "stranger pairs", "false matches, `--method graph`", "false matches", "true pairs accepted"
+    yield "pairs", "stranger pairs", "false matches, first stage", "false matches", "true pairs accepted"
     frontal, profile = bench.cfp("frontal"), bench.cfp("profile")
     for name, a, b in (
         ("LFW", bench.lfw, bench.lfw),

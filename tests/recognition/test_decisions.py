@@ -32,6 +32,9 @@ class KnownScores:
 
     false_match_rate = facegraph.Model.false_match_rate
 
+    def setting_margin(self, a, b):
+        return 0.0
+
     def score(self, probe, templates):
         return templates.T.copy()
 
@@ -63,6 +66,14 @@ def test_same_is_said_only_at_the_asked_rate(builtin, hopper):
     strict = facegraph.verify(hopper, mirrored, model=builtin, fmr=rate / 2)
     assert strict.decision == "inconclusive"
     assert "models pull" in strict.reason
+
+
+def test_builtin_asks_more_of_two_photos_from_one_setting(builtin, portraits):
+    colour = [read_photo(path) for path in portraits.values()]
+    grey = [cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY) for photo in colour]
+    apart, together = (facegraph.verify(*photos, model=builtin) for photos in (colour, grey))
+    assert apart.fmr == pytest.approx(builtin.false_match_rate(apart.score))
+    assert together.fmr == pytest.approx(builtin.false_match_rate(together.score - 2))
 
 
 def test_a_blurred_face_is_inconclusive_even_against_itself(model, hopper):

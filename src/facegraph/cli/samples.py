@@ -17,7 +17,7 @@ _PORTRAITS = {
     "Eileen Collins": ("eileen_collins.jpg", (104, 0, 240)),
 }
 _SIZE = 400
-_TURN_DEGREES = 15
+_TURN_DEGREES = 10
 
 
 def write_samples(folder: Path) -> tuple[dict[str, list[Path]], dict[str, list[Path]]]:

@@ -1,23 +1,25 @@
 """Running a protocol from its files to its figures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from facegraph.arrays import Floats
 from facegraph.detection.face import Face
 from facegraph.errors import FacegraphError
 from facegraph.evaluation.figures import identification_figures, pose_bands, verification_figures
 from facegraph.evaluation.protocols import PhotoSet, load_reference_set, load_test_set
 from facegraph.evaluation.results import Evaluation
 from facegraph.evaluation.subjects import find_subjects
-from facegraph.evaluation.trials import FUSED, Scorer, identify_probes, verify_pairs
+from facegraph.evaluation.trials import FUSED, Scorer, Trials, identify_probes, verify_pairs
 from facegraph.files import StrPath
 from facegraph.options import Method, Progress, check_options
 from facegraph.parallel import Workers
 from facegraph.recognition.catalog import load_model
 from facegraph.recognition.model import Model
+from facegraph.recognition.setting import share_a_setting, tint
 from facegraph.recognition.training import TrainingOptions, train_on_faces
 
 
@@ -80,10 +82,17 @@ def evaluate(
     )
     figures = (
         *(identification_figures(trials, people, conditions) if trials.ranks else ()),
-        *verification_figures(trials, people, yaws, model.false_match_rate(trials.scores[FUSED])),
+        *verification_figures(trials, people, yaws, _stated_rates(model, trials, faces)),
     )
     notes = tuple(_notes(model, test, failures=int(np.isnan(yaws).sum())))
     return Evaluation(protocol, name, method, figures, notes, test.photos, tuple(faces), conditions, trials)
+
+
+def _stated_rates(model: Model, trials: Trials, faces: Sequence[Face | FacegraphError]) -> Floats:
+    """The `fmr` that `verify` would give each pair."""
+    tints = np.array([tint(face) if isinstance(face, Face) else np.full(4, np.nan) for face in faces])
+    margins = model.calibration.setting_margin * share_a_setting(tints[trials.first], tints[trials.second])
+    return model.false_match_rate(trials.scores[FUSED] - margins)
 
 
 def _train(known: PhotoSet, cache: StrPath | None, options: dict[str, Any]) -> Model:

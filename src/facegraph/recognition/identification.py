@@ -16,6 +16,7 @@ from facegraph.recognition.results import Candidate, Match
 # How many people get a second look, each through their best face. "dense" must not lean on the first stage.
 SHORT_LIST: dict[Method, int] = {"graph": 0, "auto": 16, "dense": 200}
 _RUNNERS_UP = 50
+_TELLING_RUNNERS_UP = 4  # Fewer other people say too little about the gallery's setting.
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,11 @@ def identify_face(
         scores[: len(faces)] = model.score_faces(face, faces, scores[: len(faces)], method)
     ranking = np.argsort(-scores, kind="stable")[:top]
 
-    others = order[enrolled.people[order] != enrolled.people[rows[ranking[0]]]]
+    best = int(rows[ranking[0]])
+    others = order[enrolled.people[order] != enrolled.people[best]]
     shift = _common_likeness(first_scores[others], enrolled.people[others], enrolled.total_faces)
+    if len(np.unique(enrolled.people[others])) < _TELLING_RUNNERS_UP:
+        shift = max(shift, model.setting_margin(face, enrolled.load_faces([best])[0]))
     # A stranger gets one chance at each enrolled face.
     rates = -np.expm1(
         enrolled.total_faces * np.log1p(-np.minimum(model.false_match_rate(scores - shift), 1 - 1e-12))

@@ -20,6 +20,7 @@ from facegraph.recognition import storage
 from facegraph.recognition.calibration import LEVELS, Calibration, false_match_rate, threshold
 from facegraph.recognition.conditions import memberships
 from facegraph.recognition.experts import Describer, Experts, conditions_in, conditions_of
+from facegraph.recognition.setting import share_a_setting, tint
 
 # Below this weight the dense score would change no answer, so it is not worth its milliseconds.
 _LEAST_DENSE_WEIGHT = 0.05
@@ -111,6 +112,11 @@ class Model:
     def false_match_rate(self, scores: ArrayLike) -> Floats:
         """How often strangers score as high."""
         return false_match_rate(scores)
+
+    def setting_margin(self, a: Face, b: Face) -> float:
+        """How much higher strangers may score because these two photos seem to share a camera and light."""
+        margin = self.calibration.setting_margin
+        return margin if margin and share_a_setting(tint(a), tint(b)) else 0.0
 
     def true_scores(self, shares_a: Floats, shares_b: Floats, method: Method = "auto") -> Floats:
         """Quantiles, at `calibration.LEVELS`, of true pairs' scores for two faces with these memberships."""

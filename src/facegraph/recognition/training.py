@@ -21,6 +21,7 @@ from facegraph.parallel import Workers
 from facegraph.recognition.choice import choose_face
 from facegraph.recognition.experts import Describer, Experts
 from facegraph.recognition.model import Model, find_faces
+from facegraph.recognition.setting import SETTING_MARGIN
 from facegraph.recognition.validation import calibrate, hold_out, summarise
 from facegraph.reference.patch_graph import fit_patch_graph
 from facegraph.reference.region_features import FeatureFunction
@@ -132,6 +133,10 @@ def train_on_faces(faces: Sequence[Face], people: Sequence[str], **options: Any)
             [hold_out(experts, others, other_numbers, share=1, stage="Calibrating", **running)]
         )
     calibration = calibrate(collections)
+    if (
+        asked.calibrate_on is not None and asked.embedder is None
+    ):  # It is meant for settings that it has not seen.
+        calibration = replace(calibration, setting_margin=SETTING_MARGIN)
     validation = {"people": len(labels), "photos": len(faces), **summarise(rounds, calibration.templates)}
     return Model(
         asked.detector_name,

@@ -77,7 +77,7 @@ def compare(
     # The more turned face is the probe, so that the order of the photos does not matter.
     known, probe = sorted((face_a, face_b), key=lambda face: abs(face.yaw))
     score = float(model.score_faces(probe, [known], first_score, method)[0])
-    rate = float(model.false_match_rate(score))
+    rate = float(model.false_match_rate(score - model.setting_margin(face_a, face_b)))
     shares_a, shares_b = conditions_in(templates)
     true_pairs_below = np.interp(score, model.true_scores(shares_a, shares_b, method), LEVELS)
 

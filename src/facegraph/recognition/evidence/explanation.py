@@ -63,12 +63,15 @@ def explain(
     model = load_model(model)
     found = [model.find_faces(photo, cropped) for photo in (a, b)]
     faces = choose_pair(found, (photo_label(a), photo_label(b)), face)
+    margin = model.setting_margin(*faces)
+    stranger_scores, true_scores = model.score_samples(faces[0].yaw, faces[1].yaw, method)
     return Explanation(
         compare(model, *faces, counts=(len(found[0]), len(found[1])), method=method, fmr=fmr),
         faces,
         model.dense.correspond(*faces),
-        float(threshold(fmr)),
-        *model.score_samples(faces[0].yaw, faces[1].yaw, method),
+        float(threshold(fmr)) + margin,
+        stranger_scores + margin,
+        true_scores,
         nearest=tuple(model.nearest_nodes(chosen, _NEAREST_PEOPLE) for chosen in faces),
         inputs=tuple(Path(photo).absolute() for photo in (a, b) if isinstance(photo, str | os.PathLike)),
     )

@@ -8,6 +8,9 @@ from facegraph.networks import weights
 
 ROOT = Path(__file__).parents[1]
 
+# Tests run a process a core, and BLAS threads on top of that would only spin.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 
 def _folder_or_skip(folder, reason):
     if folder and Path(folder).is_dir():

@@ -46,9 +46,7 @@ def fplbp(
 
     def patch_difference(step: int) -> Floats:
         squares = (shifted(inner_radius, step) - shifted(outer_radius, step + 1)) ** 2
-        return np.asarray(
-            np.asarray(cv2.boxFilter(squares, -1, (3, 3), normalize=False))[1:-1, 1:-1], np.float32
-        )
+        return np.asarray(cv2.boxFilter(squares, -1, (3, 3), normalize=False)[1:-1, 1:-1], np.float32)
 
     codes = np.zeros(image.shape, np.uint8)
     for bit in range(_PATCHES // 2):

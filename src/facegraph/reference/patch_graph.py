@@ -76,9 +76,12 @@ class PatchGraph:
 
         Its matches then count for less, as the 2014 paper's weakness makes a common node count for less.
         """
-        vectors = self.descriptor(crops)
-        commonness = np.minimum(np.square(vectors @ self.common_looks).sum(axis=1, keepdims=True), 1)
-        return np.asarray(vectors / np.sqrt(1 + commonness))
+        # One at a time: a batch rounds differently, and a template must not depend on its neighbours.
+        vectors = (self.descriptor(crop[None])[0] for crop in crops)
+        return np.array(
+            [each / np.sqrt(1 + min(np.square(each @ self.common_looks).sum(), 1)) for each in vectors],
+            np.float32,
+        )
 
     def node_similarities(self, crops: Bytes) -> Floats:
         """(n, N): each crop's cosine with each reference person."""

@@ -9,6 +9,7 @@ from facegraph.detection.canvas import to_grey
 
 CROP_SIZE = 100
 PORTRAIT_SIZE = 160
+CROP_MARGIN = (PORTRAIT_SIZE - CROP_SIZE) // 2
 
 
 class Box(NamedTuple):
@@ -50,8 +51,7 @@ class Face:
     @property
     def colour_crop(self) -> Bytes:
         """The RGB 100 x 100 face, with the eyes near row 38 and the mouth near row 74."""
-        margin = (PORTRAIT_SIZE - CROP_SIZE) // 2
-        return self.portrait[margin:-margin, margin:-margin]
+        return self.portrait[CROP_MARGIN:-CROP_MARGIN, CROP_MARGIN:-CROP_MARGIN]
 
     @cached_property
     def crop(self) -> Bytes:

@@ -19,8 +19,6 @@ from facegraph.runtime import Network
 _DLIB_OUTPUTS = 128
 # dlib's outputs are meant for Euclidean distance. Seen from this far above their centre, angles follow it.
 _VIEWING_HEIGHT = 1.0
-# A face turned at least this far is described twice, the second time mirrored.
-_MIRRORED_FROM_YAW = 0
 # The turns, in degrees, over which the correction for a full profile comes in.
 _PROFILE_YAWS = (55, 90)
 # The correction is halved where the reference people hold this little contrast of pose (20 balanced photos).
@@ -128,8 +126,7 @@ def _dlib_outputs(embedder: Embedder, faces: Sequence[Face]) -> Floats:
     outputs = np.empty((len(faces), _DLIB_OUTPUTS), np.float32)
     for row, face in enumerate(faces):
         chip = dlib_chip(face)
-        views = [chip, chip[:, ::-1]] if abs(face.yaw) >= _MIRRORED_FROM_YAW else [chip]
-        outputs[row] = np.mean([embedder.run(view) for view in views], axis=0)
+        outputs[row] = np.mean([embedder.run(view) for view in (chip, chip[:, ::-1])], axis=0)
     return outputs
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from facegraph.arrays import Booleans, Floats, Integers
 from facegraph.detection.canvas import resize
-from facegraph.detection.face import CROP_SIZE, PORTRAIT_SIZE, Face
+from facegraph.detection.face import CROP_MARGIN, PORTRAIT_SIZE, Face
 from facegraph.options import DEFAULT_FMR, Progress
 from facegraph.parallel import Workers
 from facegraph.recognition.calibration import Calibration, Fusion, threshold
@@ -125,7 +125,7 @@ def _match(shared: tuple[Experts, list[Face]], job: tuple[int, Integers]) -> Flo
 def _spoil(face: Face, random: np.random.Generator) -> Face:
     """The face as a tight or a small, soft photo would show it. Such faces look alike, and calibration must know."""
     if random.random() < 0.5:
-        portrait, in_view = cut_tightly(face.portrait, random, margin=(PORTRAIT_SIZE - CROP_SIZE) // 2)
+        portrait, in_view = cut_tightly(face.portrait, random, margin=CROP_MARGIN)
         return replace(face, portrait=portrait, in_view=in_view)
     side = int(random.integers(40, 80))
     small = np.asarray(cv2.GaussianBlur(resize(face.portrait, side, side), (0, 0), 0.6), np.uint8)

@@ -10,14 +10,13 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from facegraph.arrays import Bytes, Floats
-from facegraph.detection.face import CROP_SIZE, PORTRAIT_SIZE
+from facegraph.detection.face import CROP_MARGIN, CROP_SIZE
 from facegraph.matching.pyramid import pixel_grid, sample
 from facegraph.recognition.evidence.findings import Findings, smooth_flow
 
 INK, GREY, ALIKE, UNLIKE = "#1d2733", "#66717e", "#0a8f85", "#d9601f"
 DECISION_COLOURS = {"same": ALIKE, "different": UNLIKE, "inconclusive": GREY}
 _AGREEMENT = LinearSegmentedColormap.from_list("agreement", [UNLIKE, "#f4f1ea", ALIKE])
-_MARGIN = (PORTRAIT_SIZE - CROP_SIZE) // 2
 _GAP = 6
 _POINTS_SHOWN, _POINTS_APART = 16, 13
 
@@ -44,7 +43,7 @@ def draw_matches(axes: Axes, findings: Findings) -> None:
 
 def draw_warp(axes: Axes, findings: Findings) -> None:
     base, points, matched = _on_the_turned_face(findings)
-    origins = pixel_grid((CROP_SIZE, CROP_SIZE)) + smooth_flow(points, matched) + _MARGIN
+    origins = pixel_grid((CROP_SIZE, CROP_SIZE)) + smooth_flow(points, matched) + CROP_MARGIN
     _show(
         axes,
         sample(findings.faces[1 - base].portrait, origins),

@@ -10,7 +10,7 @@ import pytest
 from PIL import ExifTags, Image, ImageOps
 
 from facegraph.errors import PhotoError
-from facegraph.images import NamedBytes, read_photo
+from facegraph.images import NamedBytes, read_photo, read_preview
 
 
 @pytest.fixture(scope="module")
@@ -194,3 +194,19 @@ def test_limit_is_ours_and_is_checked_before_decoding(rgb, height, cause):
 def test_named_bytes_keep_their_name_between_processes():
     with pytest.raises(PhotoError, match=r"^upload\.jpg: the file is empty"):
         read_photo(pickle.loads(pickle.dumps(NamedBytes.of(b"", "upload.jpg"))))
+
+
+@pytest.mark.parametrize(
+    ("size", "halvings"), [((3000, 8), 0), ((4032, 12), 2), ((4032, 10), 0), ((8160, 16), 3)]
+)
+def test_a_large_jpeg_is_previewed_only_where_its_size_divides(size, halvings):
+    Image.linear_gradient("L").resize(size).save(jpeg := io.BytesIO(), "JPEG")
+    preview = read_preview(jpeg.getvalue())
+    assert preview.pixels.shape == (size[1] >> halvings, size[0] >> halvings, 3)
+    assert np.array_equal(preview.whole(), read_photo(jpeg.getvalue()))
+
+
+def test_a_truncated_large_jpeg_has_no_preview():
+    Image.effect_noise((4032, 64), 50).save(jpeg := io.BytesIO(), "JPEG")
+    with pytest.raises(PhotoError, match="truncated"):
+        read_preview(jpeg.getvalue()[:-2000])

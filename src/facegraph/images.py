@@ -1,12 +1,13 @@
 """The one place where a file, or a picture in memory, becomes upright 8-bit RGB pixels."""
 
 import io
+import math
 import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ from PIL import ExifTags, Image, ImageFile
 
 from facegraph.arrays import Bytes
 from facegraph.errors import PhotoError
-from facegraph.pixels import to_rgb, turn_upright
+from facegraph.pixels import SIDEWAYS, to_rgb, turn_upright
 
 Photo = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
 
@@ -25,6 +26,9 @@ MAX_PIXELS = 200_000_000
 _NOT_PHOTOS = {"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"}
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx")
 _STRIP_ROWS = 256
+_LEAST_PREVIEW_PIXELS = 768
+# OpenCV's flag for each number of halvings. One halving saves too little to risk a second decoding.
+_JPEG_REDUCTIONS = {0: 0, 2: cv2.IMREAD_REDUCED_GRAYSCALE_4, 3: cv2.IMREAD_REDUCED_GRAYSCALE_8}
 
 
 class NamedBytes(bytes):
@@ -44,6 +48,19 @@ class NamedBytes(bytes):
             return cls.of(Path(path).read_bytes(), os.fspath(path))
 
 
+class Preview(NamedTuple):
+    """A photo of this upright (height, width), after some halvings. `whole` reads it at its full size."""
+
+    pixels: Bytes
+    halvings: int
+    shape: tuple[int, int]
+    whole: Callable[[], Bytes]
+
+    @classmethod
+    def of(cls, pixels: Bytes) -> "Preview":
+        return cls(pixels, 0, (pixels.shape[0], pixels.shape[1]), lambda: pixels)
+
+
 def photo_label(photo: Photo) -> str:
     """What to call a photo in a message: its path if it has one."""
     if isinstance(photo, str | os.PathLike):
@@ -59,17 +76,25 @@ def read_photo(photo: Photo) -> Bytes:
     The format is known by content. EXIF orientation is applied, transparency is laid over white, and more
     than 8 bits are rescaled by the range in use. Raises `PhotoError`, which names the file and the cause.
     """
+    return _read(photo, may_reduce=False).pixels
+
+
+def read_preview(photo: Photo) -> Preview:
+    """`read_photo`, but a large JPEG is decoded at a quarter or an eighth of its size, in a third of the time."""
+    return _read(photo, may_reduce=True)
+
+
+def _read(photo: Photo, *, may_reduce: bool) -> Preview:
     with _naming(photo):
         if isinstance(photo, np.ndarray):
-            return to_rgb(photo)
+            return Preview.of(to_rgb(photo))
         if isinstance(photo, Image.Image):
             _check_size(photo)
-            return turn_upright(to_rgb(_decode_with_pillow(photo)), _orientation(photo))
+            return _upright(_decode_with_pillow(photo), _orientation(photo))
         if not isinstance(photo, str | os.PathLike | bytes):
             raise PhotoError("not a photo: pass a path, a file's bytes, a PIL image or an RGB array")
         with io.BytesIO(photo) if isinstance(photo, bytes) else Path(photo).open("rb") as file:
-            samples, orientation = _decode(file)
-        return turn_upright(to_rgb(samples), orientation)
+            return _decode(file, photo_label(photo), may_reduce=may_reduce)
 
 
 def is_photo(path: Path) -> bool:
@@ -98,19 +123,36 @@ def _naming(photo: Photo) -> Iterator[None]:
         raise PhotoError(f"{photo_label(photo)}: {cause}") from error
 
 
-def _decode(file: IO[bytes]) -> tuple[NDArray[Any], int]:
-    """The samples of a file, and the EXIF orientation that is still to be applied to them."""
+def _decode(file: IO[bytes], name: str, *, may_reduce: bool) -> Preview:
     image = _read_header(file)
     _check_size(image)
-    samples = None
+    samples, is_plain_jpeg = None, image.format in ("JPEG", "MPO") and image.mode != "CMYK"
     # OpenCV gets a JPEG into an array with fewer copies than Pillow, and keeps all 16 bits of colour.
-    if (image.format == "JPEG" and image.mode != "CMYK") or _has_deep_colour(image):
+    if is_plain_jpeg or _has_deep_colour(image):
+        halvings = _affordable_halvings(image) if may_reduce and is_plain_jpeg else 0
         file.seek(0)
+        content = file.read()
         flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
-        samples = cv2.imdecode(np.frombuffer(file.read(), np.uint8), flags)
+        samples = cv2.imdecode(np.frombuffer(content, np.uint8), flags | _JPEG_REDUCTIONS[halvings])
+        if samples is not None and halvings:
+            pixels = _upright(samples, _orientation(image)).pixels
+            shape = image.size if _orientation(image) in SIDEWAYS else image.size[::-1]
+            return Preview(pixels, halvings, shape, lambda: read_photo(NamedBytes.of(content, name)))
     if samples is None:  # Pillow also says what is wrong with a file that OpenCV gave up on.
         samples = _decode_with_pillow(image)
-    return samples, 1 if image.format == "TIFF" else _orientation(image)  # Both turn a TIFF themselves.
+    return _upright(samples, 1 if image.format == "TIFF" else _orientation(image))  # Both turn a TIFF.
+
+
+def _affordable_halvings(image: Image.Image) -> int:
+    """Only those that leave no part of a pixel over: it would shift a photo that is then turned upright."""
+    for halvings in (3, 2):
+        if max(image.size) >> halvings >= _LEAST_PREVIEW_PIXELS and math.gcd(*image.size) % 2**halvings == 0:
+            return halvings
+    return 0
+
+
+def _upright(samples: NDArray[Any], orientation: int) -> Preview:
+    return Preview.of(turn_upright(to_rgb(samples), orientation))
 
 
 def _read_header(file: IO[bytes]) -> ImageFile.ImageFile:

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from facegraph.arrays import Bytes
 from facegraph.errors import PhotoError
 
+SIDEWAYS = (5, 6, 7, 8)  # The EXIF orientations that swap width and height.
+
 _STRIP_ROWS = 256
 _QUARTER_TURNS = {3: cv2.ROTATE_180, 6: cv2.ROTATE_90_CLOCKWISE, 8: cv2.ROTATE_90_COUNTERCLOCKWISE}
 _MIRRORED = {2: 1, 4: 3, 5: 6, 7: 8}  # Each is the orientation that it maps to, then a left-right flip.

@@ -2,18 +2,20 @@ import cv2
 import numpy as np
 import pytest
 import skimage.data
+from PIL import ExifTags, Image
 
 from facegraph.detection import ViolaJones, YuNet, find_faces, viola_jones
 from facegraph.detection.quality import flaw, poorness
 from facegraph.errors import ModelError
-from facegraph.images import read_photo
-from facegraph.networks.weights import YUNET
+from facegraph.images import read_photo, read_preview
+from facegraph.networks.weights import yunet_path
 
 
 @pytest.fixture(params=["viola-jones", "yunet"])
 def detector(request):
     if request.param == "yunet":
-        return YuNet(request.getfixturevalue("weights_dir") / YUNET.name)
+        request.getfixturevalue("pretrained")
+        return YuNet(yunet_path())
     return ViolaJones()
 
 
@@ -133,3 +135,48 @@ def test_hidden_cascades_get_the_remedy(hopper, monkeypatch):
 def test_two_portraits_side_by_side_are_two_faces(portraits, detector, scale):
     both = np.hstack([read_photo(path)[:500] for path in portraits.values()])
     assert len(find_faces(cv2.resize(both, None, fx=scale, fy=scale), detector)) == 2
+
+
+def beside_a_subject(head, side):
+    """A 500-pixel head in the middle of a photo, and one of `side` pixels to its left."""
+    photo = np.full((700, 1500, 3), 120, np.uint8)
+    photo[100:600, 500:1000] = cv2.resize(head, (500, 500))
+    photo[100 : 100 + side, :side] = cv2.resize(head, (side, side), interpolation=cv2.INTER_AREA)
+    return photo
+
+
+@pytest.mark.parametrize("side", [360, 420, 490])
+def test_a_search_for_the_subject_still_finds_its_rival(head, detector, side):
+    assert len(find_faces(beside_a_subject(head, side), detector, subject_only=True)) == 2
+
+
+def test_a_search_for_the_subject_skips_a_bystander_and_cuts_the_same_face(head):
+    photo = np.full((700, 900, 3), 120, np.uint8)
+    photo[:, 200:] = cv2.resize(head, (700, 700))
+    photo[:150, :150] = cv2.resize(head, (150, 150), interpolation=cv2.INTER_AREA)
+    subject, _ = find_faces(photo, ViolaJones())
+    (alone,) = find_faces(photo, ViolaJones(), subject_only=True)
+    assert np.array_equal(alone.portrait, subject.portrait)
+
+
+def test_a_bystander_is_found(head, detector):
+    assert len(find_faces(beside_a_subject(head, 160), detector)) == 2
+
+
+@pytest.mark.parametrize(("side", "orientation"), [(1800, 1), (1800, 6), (400, 8), (400, 2)])
+def test_a_large_jpeg_gives_the_face_of_its_full_pixels(head, side, orientation, tmp_path):
+    upright = np.full((2404, 3204, 3), 120, np.uint8)
+    upright[300 : 300 + side, 900 : 900 + side] = cv2.resize(
+        head, (side, side), interpolation=cv2.INTER_CUBIC
+    )
+    stored = {1: upright, 2: upright[:, ::-1], 6: np.rot90(upright), 8: np.rot90(upright, -1)}[orientation]
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    Image.fromarray(stored).save(path := tmp_path / "large.jpg", exif=exif, quality=92)
+
+    preview = read_preview(path)
+    (face,), (expected,) = (find_faces(pixels, ViolaJones()) for pixels in (preview, read_photo(path)))
+
+    assert (preview.halvings, preview.shape) == (2, upright.shape[:2])
+    assert face.box == pytest.approx(expected.box, abs=side / 100)
+    assert likeness(face, expected) > 0.98

@@ -56,15 +56,15 @@ def test_pull_downloads_unpacks_and_reports_progress(served, weights_dir, home):
 
 def test_pulling_again_repairs_only_what_is_damaged(served, weights_dir):
     weights.pull("pretrained", weights_dir)
-    converted = weights.dlib_path().read_bytes()
-    weights.dlib_path().write_bytes(b"damaged")
-    weights.yunet_path().write_bytes(b"damaged")
+    files = (weights.dlib_path(), weights.yunet_path(), weights.home() / YUNET.name)
+    intact = [file.read_bytes() for file in files]
+    for file in files:
+        file.write_bytes(b"damaged")
     (served / YUNET.name).write_bytes((weights_dir / YUNET.name).read_bytes())
 
     weights.pull("pretrained")
 
-    assert weights.dlib_path().read_bytes() == converted
-    assert weights.yunet_path().stat().st_size == YUNET.size
+    assert [file.read_bytes() for file in files] == intact
 
 
 @pytest.mark.parametrize("size", [0, 100, YUNET.size, 3 * YUNET.size])

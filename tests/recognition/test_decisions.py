@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -40,7 +41,7 @@ class KnownScores:
 
 
 def identify(probe, scores):
-    enrolled = Enrolled(np.array(scores)[:, None], np.arange(len(scores)), str, list, len(scores))
+    enrolled = Enrolled(np.array(scores)[:, None], np.arange(len(scores)), str, lambda _: probe, len(scores))
     return identify_face(KnownScores(), probe, np.zeros(1), enrolled, method="graph")
 
 
@@ -77,7 +78,7 @@ def test_builtin_asks_more_of_two_photos_from_one_setting(builtin, portraits):
 
 
 def test_a_blurred_face_is_inconclusive_even_against_itself(model, hopper):
-    blurred = cv2.GaussianBlur(hopper, (0, 0), 10)
+    blurred = cv2.GaussianBlur(hopper[90:350, 135:395], (0, 0), 10)
     answer = facegraph.verify(blurred, blurred, model=model, cropped=True)
     assert (answer.decision, "blurred" in answer.reason) == ("inconclusive", True)
 
@@ -123,3 +124,16 @@ def test_verify_imports_only_what_it_needs(portraits):
     script = f"import facegraph, sys; facegraph.verify(*sys.argv[1:]); print({heavy} & set(sys.modules))"
     run = subprocess.run([sys.executable, "-c", script, *portraits.values()], capture_output=True, text=True)
     assert run.stdout.strip() == "set()", run.stderr
+
+
+def test_only_faces_that_get_a_second_look_are_loaded(builtin, hopper):
+    (face,) = builtin.find_faces(hopper)
+    faces = [replace(face, yaw=yaw) for yaw in (0.0, 85.0, 0.0)]
+    templates, loaded = builtin.describe(faces), []
+
+    def face_at(row):
+        loaded.append(row)
+        return faces[row]
+
+    builtin.score_faces(faces[0], templates[0], templates, face_at, "auto")
+    assert loaded == [1]

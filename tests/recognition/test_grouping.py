@@ -32,3 +32,9 @@ def test_a_face_too_poor_to_judge_joins_no_group(builtin):
 def test_a_senseless_rate_is_refused(builtin):
     with pytest.raises(ValueError, match="fmr"):
         group([], model=builtin, fmr=0)
+
+
+def test_strangers_under_one_light_are_kept_apart(builtin, faces_dir):
+    photos = sorted((faces_dir / "yaleb").glob("**/*A+000E+00.jpg"))
+    groups = group(photos, model=builtin, cropped=True).groups
+    assert len(groups) == len(photos) == 20

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from facegraph.arrays import Bytes
+from facegraph.images import Preview
 
 
 class Frame(NamedTuple):
@@ -30,10 +31,11 @@ class Frame(NamedTuple):
 class Canvas:
     """An RGB photo with its halvings, which are made as they are needed."""
 
-    def __init__(self, pixels: Bytes) -> None:
-        self.height, self.width = pixels.shape[:2]
+    def __init__(self, photo: Bytes | Preview) -> None:
+        self._photo = photo if isinstance(photo, Preview) else Preview.of(photo)
+        self.height, self.width = self._photo.shape
         self.whole = Frame(complex(self.width, self.height) / 2, max(self.width, self.height))
-        self._levels = [pixels]
+        self._levels = {self._photo.halvings: self._photo.pixels}
 
     def reduced(self, scale: float) -> Bytes:
         """The whole photo at `scale` times its size."""
@@ -43,7 +45,8 @@ class Canvas:
     def cut(self, frame: Frame, span: float, pixels: int) -> Bytes:
         """An upright window of `span` frame sides, `pixels` across. The photo's edge repeats outwards."""
         level, reduction = self._level_for(frame.size * span / pixels)
-        across = max(round(frame.size * span / reduction), pixels)
+        # Averaging squares of four is several times as fast as reducing by any other factor.
+        across = 2 * pixels if frame.size * span / reduction > pixels else pixels
         step = frame.side * span / reduction / across
         corner = frame.centre / reduction - step * (across - 1) / 2 * (1 + 1j) - (0.5 + 0.5j)
         warp = np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag]])
@@ -58,6 +61,10 @@ class Canvas:
         x, y = points.real, points.imag
         return float(np.mean((x > 0) & (x < self.width) & (y > 0) & (y < self.height)))
 
+    def off_centre(self, frame: Frame) -> float:
+        """The frame's distance from the middle, as a share of the photo's longer side."""
+        return abs(frame.centre - self.whole.centre) / self.whole.size
+
     def unturned(self, frame: Frame, quarter_turns: int) -> Frame:
         """Bring back a frame that was found in `np.rot90(photo, quarter_turns)`."""
         origin = (0, self.width, complex(self.width, self.height), 1j * self.height)[quarter_turns]
@@ -66,11 +73,17 @@ class Canvas:
     def _level_for(self, step: float) -> tuple[Bytes, int]:
         """The smallest halving whose pixels are at most `step` of the photo's, and their size."""
         halvings = int(math.log2(max(min(step, self.width, self.height), 1)))
-        while len(self._levels) <= halvings:
-            last = self._levels[-1]
-            height, width = last.shape[0] // 2, last.shape[1] // 2
-            self._levels.append(resize(last[: 2 * height, : 2 * width], width, height))
-        return self._levels[halvings], 2**halvings
+        return self._level(halvings), 2**halvings
+
+    def _level(self, halvings: int) -> Bytes:
+        if halvings not in self._levels:
+            self._levels[halvings] = _halved(self._level(halvings - 1)) if halvings else self._photo.whole()
+        return self._levels[halvings]
+
+
+def _halved(image: Bytes) -> Bytes:
+    height, width = image.shape[0] // 2, image.shape[1] // 2
+    return resize(image[: 2 * height, : 2 * width], width, height)
 
 
 def resize(image: Bytes, width: int, height: int) -> Bytes:

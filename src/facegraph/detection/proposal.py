@@ -1,5 +1,6 @@
 """What a detector gives the search."""
 
+import math
 from typing import NamedTuple, Protocol
 
 from facegraph.arrays import Bytes, Floats
@@ -14,8 +15,16 @@ class Proposal(NamedTuple):
     yaw: float = 0.0
 
 
+class Sizes(NamedTuple):
+    """The sizes of face to look for, in pixels. Those under `bystander` are worth only a quick look."""
+
+    smallest: float
+    largest: float = math.inf
+    bystander: float = 0.0
+
+
 class Detector(Protocol):
-    def propose(self, canvas: Canvas, smallest: float, largest: float, quarter_turns: int) -> list[Proposal]:
+    def propose(self, canvas: Canvas, sizes: Sizes, quarter_turns: int) -> list[Proposal]:
         """Faces of about these sizes that stand upright after anticlockwise quarter turns, likeliest first."""
 
     def landmarks(self, portrait: Bytes) -> Floats | None:

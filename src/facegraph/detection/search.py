@@ -10,24 +10,35 @@ from facegraph.arrays import Bytes
 from facegraph.detection.canvas import Canvas, Frame
 from facegraph.detection.face import CROP_SIZE, PORTRAIT_SIZE, Box, Face
 from facegraph.detection.framing import Framing, polish, settle, step
-from facegraph.detection.proposal import Detector, Proposal
+from facegraph.detection.proposal import Detector, Proposal, Sizes
+from facegraph.images import Preview
 
 SMALLEST_FACE = 20  # pixels
-# The smallest face of the first and of the last search, as a share of the photo's longer side.
-_FIRST_SEARCH, _LAST_SEARCH = 1 / 24, 1 / 100
-_FIRST_SEARCH_PIXELS = 30
+# The smallest face of each search, as a share of the photo's shorter side (the first) or its longer one.
+_FIRST_SEARCH, _USUAL_SEARCH, _LAST_SEARCH = 1 / 5, 1 / 24, 1 / 100
+_USUAL_SEARCH_PIXELS = 30
+_BYSTANDER = 0.5  # of the size of the largest face
+# A rival has half the subject's area or more, and a search misses some faces just over its smallest size.
+_UNRIVALLED = 1.3 * math.sqrt(2)
 # The framer's log-odds: enough without any detector's support, and too low to trust its framing.
 _SURE, _DOUBTFUL = 2.0, -2.5
 _BOX_SIDE = 0.9  # of the frame, which takes in a little background
 
 
-def find_faces(pixels: Bytes, detector: Detector, *, cropped: bool = False) -> list[Face]:
+def find_faces(
+    pixels: Bytes | Preview, detector: Detector, *, cropped: bool = False, subject_only: bool = False
+) -> list[Face]:
     """Return the faces in (height, width, 3) RGB pixels, largest first.
 
-    With `cropped` the photo is known to be one face, and exactly one is returned.
+    With `cropped` the photo is known to be one face, and exactly one is returned. With `subject_only`,
+    faces too small to compete with the most prominent one may be left out.
     """
     canvas = Canvas(pixels)
-    framings = [_frame_the_crop(canvas, detector)] if cropped else _search(canvas, detector)
+    framings = (
+        [_frame_the_crop(canvas, detector)]
+        if cropped
+        else _search(canvas, detector, subject_only=subject_only)
+    )
     framings.sort(key=lambda framing: -framing.frame.size)
     return [_cut_face(canvas, framing, detector) for framing in framings]
 
@@ -37,27 +48,54 @@ def reframe(face: Face, detector: Detector) -> Face:
     return replace(face, landmarks=detector.landmarks(face.portrait))
 
 
-def _search(canvas: Canvas, detector: Detector) -> list[Framing]:
-    smallest = max(_FIRST_SEARCH_PIXELS, canvas.whole.size * _FIRST_SEARCH)
-    found = _confirm(canvas, detector.propose(canvas, smallest, math.inf, 0))
+def _search(canvas: Canvas, detector: Detector, *, subject_only: bool) -> list[Framing]:
+    found: list[Framing] = []
+    searched, turns = math.inf, 0  # Every face larger than `searched` has been looked for.
+
+    def search_down_to(smallest: float) -> list[Framing]:
+        sizes = Sizes(smallest, searched, _largest_sure(found) * _BYSTANDER)
+        return _confirm(canvas, detector.propose(canvas, sizes, turns), found)
+
+    def is_enough() -> bool:
+        return subject_only and any(_is_unrivalled(canvas, framing, searched) for framing in found)
+
+    smallest = max(_USUAL_SEARCH_PIXELS, canvas.whole.size * _USUAL_SEARCH)
+    if (large := min(canvas.width, canvas.height) * _FIRST_SEARCH) > 1.5 * smallest:
+        found, searched = search_down_to(large), large
+        if is_enough():
+            return found
+    found, searched = search_down_to(smallest), smallest
     if _largest_sure(found) < min(canvas.width, canvas.height) / 4:
         found = _confirm(canvas, _large_windows(canvas), found)
-
-    turns = 0
-    if not _largest_sure(found):  # A photo may lie on its side with no EXIF tag to say so.
-        tries = [found]
-        for turns in (1, 2, 3):
-            proposals = detector.propose(canvas, smallest, math.inf, turns) + _whole_photo(canvas, turns)
-            tries.append(_confirm(canvas, proposals))
-        turns = max(range(4), key=lambda turns: _evidence(tries[turns]) - (turns > 0) * _SURE)
-        found = tries[turns]
+    if not _largest_sure(found):
+        found, turns = _try_turning(canvas, detector, Sizes(smallest), found)
 
     # Small faces cost the most to look for, and come in company: go on while some are near the limit.
     limit = max(SMALLEST_FACE, canvas.whole.size * _LAST_SEARCH)
-    while smallest > limit and min((each.frame.size for each in found), default=0) < 2.2 * smallest:
-        smallest, largest = max(smallest / 2.1, limit), smallest * 1.25
-        found = _confirm(canvas, detector.propose(canvas, smallest, largest, turns), found)
+    while searched > limit and min((each.frame.size for each in found), default=0) < 2.2 * searched:
+        if is_enough():
+            break
+        smallest = max(searched / 2.1, limit)
+        found, searched = search_down_to(smallest), smallest
     return found
+
+
+def _is_unrivalled(canvas: Canvas, framing: Framing, searched: float) -> bool:
+    """Whether this face is so large and central that no smaller one than `searched` could be the subject."""
+    prominence = framing.frame.size * (1 - canvas.off_centre(framing.frame))
+    return framing.confidence > _SURE and prominence > _UNRIVALLED * searched
+
+
+def _try_turning(
+    canvas: Canvas, detector: Detector, sizes: Sizes, upright: list[Framing]
+) -> tuple[list[Framing], int]:
+    """The faces at the likeliest quarter turn, and that turn: a photo may lie on its side with no EXIF tag."""
+    tries = [upright] + [
+        _confirm(canvas, detector.propose(canvas, sizes, turns) + _whole_photo(canvas, turns))
+        for turns in (1, 2, 3)
+    ]
+    turns = max(range(4), key=lambda turns: _evidence(tries[turns]) - (turns > 0) * _SURE)
+    return tries[turns], turns
 
 
 def _confirm(canvas: Canvas, proposals: Iterable[Proposal], known: Iterable[Framing] = ()) -> list[Framing]:
@@ -68,7 +106,7 @@ def _confirm(canvas: Canvas, proposals: Iterable[Proposal], known: Iterable[Fram
             continue
         if framing := _believed(canvas, proposal):
             twins = [each for each in found if each.frame.overlaps(framing.frame)]
-            if all(framing.confidence > twin.confidence for twin in twins):
+            if all(framing.confidence >= twin.confidence for twin in twins):
                 found = [each for each in found if each not in twins] + [framing]
     return found
 
@@ -102,7 +140,7 @@ def _frame_the_crop(canvas: Canvas, detector: Detector) -> Framing:
             if framing.confidence > _SURE:
                 return polish(canvas, framing)
             framings.append(framing)
-    proposals = detector.propose(canvas, max(whole.size / 6, SMALLEST_FACE), math.inf, 0)
+    proposals = detector.propose(canvas, Sizes(max(whole.size / 6, SMALLEST_FACE)), 0)
     framings += filter(fills_the_photo, _confirm(canvas, proposals + _large_windows(canvas)))
     if not _largest_sure(framings):
         turned = (proposal for turns in (1, 2, 3) for proposal in _whole_photo(canvas, turns))
@@ -153,7 +191,11 @@ def _cut_face(canvas: Canvas, framing: Framing, detector: Detector) -> Face:
     right, bottom = min(round(last.real), canvas.width), min(round(last.imag), canvas.height)
     portrait = canvas.cut(frame, PORTRAIT_SIZE / CROP_SIZE, PORTRAIT_SIZE)
     box = Box(left, top, max(right - left, 1), max(bottom - top, 1))
-    off_centre = abs(frame.centre - canvas.whole.centre) / canvas.whole.size
     return Face(
-        box, portrait, framing.yaw, detector.landmarks(portrait), off_centre, canvas.share_inside(frame)
+        box,
+        portrait,
+        framing.yaw,
+        detector.landmarks(portrait),
+        canvas.off_centre(frame),
+        canvas.share_inside(frame),
     )

@@ -1,7 +1,7 @@
 """Viola-Jones proposals: OpenCV's frontal cascade, and its profile cascade on both sides."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 
 from facegraph.arrays import Bytes
 from facegraph.detection.canvas import Canvas, Frame, resize, to_grey
-from facegraph.detection.proposal import Proposal
+from facegraph.detection.proposal import Proposal, Sizes
 from facegraph.errors import ModelError
 
 _WINDOW = 20
@@ -33,14 +33,13 @@ _per_thread = threading.local()
 class ViolaJones:
     """The detector of the 2014 paper. It needs no pulled weights and gives no landmarks."""
 
-    def propose(self, canvas: Canvas, smallest: float, largest: float, quarter_turns: int) -> list[Proposal]:
-        grey = np.rot90(to_grey(canvas.reduced(_WINDOW / smallest)), quarter_turns).copy()
+    def propose(self, canvas: Canvas, sizes: Sizes, quarter_turns: int) -> list[Proposal]:
+        grey = np.rot90(to_grey(canvas.reduced(_WINDOW / sizes.smallest)), quarter_turns).copy()
         is_scene = canvas.whole.size > _PORTRAIT_PIXELS
-        frontal = _FRONTALS if is_scene else _FRONTALS[:1]
         hits: list[Frame] = []
-        size = smallest
-        while size < largest and min(grey.shape) >= _WINDOW:
-            hits += _scan(grey, size, frontal + _PROFILES * (size >= smallest * _SMALLEST_PROFILE))
+        size = sizes.smallest
+        while size < sizes.largest * _SMALLEST_PROFILE and min(grey.shape) >= _WINDOW:
+            hits += _scan(grey, size, _passes(size, sizes, is_scene))
             size *= _SIZE_RATIO
             grey = resize(grey, *(max(round(side / _SIZE_RATIO), 1) for side in grey.shape[::-1]))
         return [
@@ -54,7 +53,15 @@ class ViolaJones:
         return None
 
 
-def _scan(grey: Bytes, size: float, passes: Sequence[tuple[str, int]]) -> Iterator[Frame]:
+def _passes(size: float, sizes: Sizes, is_scene: bool) -> Iterator[tuple[str, int]]:
+    # A level more than is asked for, so that a face at the border of two searches has all its hits in one.
+    if size < sizes.largest * _SIZE_RATIO:
+        yield from _FRONTALS[: 2 if is_scene and size >= sizes.bystander else 1]
+    if size >= max(sizes.smallest * _SMALLEST_PROFILE, sizes.bystander):
+        yield from _PROFILES
+
+
+def _scan(grey: Bytes, size: float, passes: Iterable[tuple[str, int]]) -> Iterator[Frame]:
     """The windows of one pyramid level that a cascade accepts, as rough frames in the photo's pixels."""
     for name, sign in passes:
         window = (_WINDOW, _WINDOW)

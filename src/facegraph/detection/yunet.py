@@ -1,38 +1,39 @@
-"""YuNet proposals and landmarks, through OpenCV."""
+"""YuNet proposals and landmarks."""
 
 import math
-import threading
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from facegraph.arrays import Bytes, Floats
-from facegraph.detection.canvas import Canvas, Frame, resize
+from facegraph.detection.canvas import Canvas, Frame
 from facegraph.detection.face import PORTRAIT_SIZE
-from facegraph.detection.proposal import Proposal
+from facegraph.detection.proposal import Proposal, Sizes
 from facegraph.errors import ModelError
+from facegraph.runtime import Network
+
+STRIDES = (8, 16, 32)
 
 _SMALLEST_PIXELS = 12
-_LEAST_SCORE, _SURE_SCORE = 0.5, 0.85
+_LEAST_PHOTO_PIXELS = 96  # In a smaller copy, even large faces are missed if they are partly hidden.
+_LISTED_SCORE, _LEAST_SCORE, _SURE_SCORE = 0.3, 0.5, 0.85
+_MOST_OVERLAP = 0.3
 _LANDMARK_PIXELS = 128
-
-# A detector keeps its input's size and buffers inside itself, so threads cannot share one.
-_per_thread = threading.local()
-_loading = threading.Lock()
 
 
 @dataclass(frozen=True)
 class YuNet:
-    """Wu, Peng and Yu's detector, from the ONNX file at `weights`."""
+    """Wu, Peng and Yu's detector, from the file that `networks.weights.yunet_path` names."""
 
     weights: Path
 
-    def propose(self, canvas: Canvas, smallest: float, largest: float, quarter_turns: int) -> list[Proposal]:
-        scale = _SMALLEST_PIXELS / smallest
+    def propose(self, canvas: Canvas, sizes: Sizes, quarter_turns: int) -> list[Proposal]:
+        scale = max(_SMALLEST_PIXELS / sizes.smallest, _LEAST_PHOTO_PIXELS / canvas.whole.size)
         proposals = []
-        for row in self._detect(np.rot90(canvas.reduced(scale), quarter_turns), "search"):
+        for row in self.detect(np.rot90(canvas.reduced(scale), quarter_turns)):
             frame, yaw = _frame_and_yaw(row[:14] / scale)
             certainty = min((float(row[14]) - _LEAST_SCORE) / (_SURE_SCORE - _LEAST_SCORE), 1)
             proposals.append(Proposal(canvas.unturned(frame, quarter_turns), max(certainty, 0), yaw))
@@ -40,34 +41,46 @@ class YuNet:
 
     def landmarks(self, portrait: Bytes) -> Floats | None:
         """Found afresh on the upright portrait, so that they do not depend on the face's size or roll."""
-        rows = self._detect(resize(portrait, _LANDMARK_PIXELS, _LANDMARK_PIXELS), "landmarks")
+        rows = self.detect(np.asarray(cv2.resize(portrait, (_LANDMARK_PIXELS, _LANDMARK_PIXELS))))
         for row in rows * (PORTRAIT_SIZE / _LANDMARK_PIXELS):
             if np.abs(row[:2] + row[2:4] / 2 - PORTRAIT_SIZE / 2).max() < PORTRAIT_SIZE / 5:
                 points: Floats = row[4:14].reshape(5, 2)
                 return points
         return None
 
-    def _detect(self, image: Bytes, purpose: str) -> Floats:
-        """Rows of box (4), points (10) and score. Each `purpose` has its own network: resizing one is slow."""
-        networks, key = vars(_per_thread), f"{purpose} {self.weights}"
-        if key not in networks:
-            networks[key] = _load(self.weights)
-        networks[key].setInputSize(image.shape[1::-1])
-        rows = networks[key].detect(np.ascontiguousarray(image[..., ::-1]))[1]
-        return np.empty((0, 15), np.float32) if rows is None else rows
+    def detect(self, image: Bytes) -> Floats:
+        """Rows of box (4), points (10) and score, best first, as OpenCV's `FaceDetectorYN` gives them."""
+        height, width = image.shape[:2]
+        planes = np.zeros((3, height + -height % STRIDES[-1], width + -width % STRIDES[-1]), np.float32)
+        planes[::-1, :height, :width] = image.transpose(2, 0, 1)
+        cells = _network(self.weights)(planes).reshape(-1, 16)
+        scores = np.sqrt(np.abs(cells[:, 14] * cells[:, 15]))
+        listed = np.flatnonzero(scores > _LISTED_SCORE)
+        strides, corners = (part[listed] for part in _grid(*planes.shape[1:]))
+        pairs = cells[listed, :14].reshape(-1, 7, 2)
+        sides = np.exp(pairs[:, 1]) * strides
+        pairs = pairs * strides[:, None] + corners[:, None]
+        pairs[:, 0] -= sides / 2
+        pairs[:, 1] = sides
+        rows = np.column_stack([pairs.reshape(-1, 14), scores[listed]])
+        kept = cv2.dnn.NMSBoxes(rows[:, :4].tolist(), rows[:, 14].tolist(), _LISTED_SCORE, _MOST_OVERLAP)
+        return rows[list(kept)]
 
 
-def _load(weights: Path) -> cv2.FaceDetectorYN:
-    # OpenCV 5 warns, on every load, about a setting that it makes itself. Its log level is one for all threads.
-    with _loading:
-        level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
-        try:
-            content, no_config = np.fromfile(weights, np.uint8), np.empty(0, np.uint8)
-            return cv2.FaceDetectorYN.create("onnx", content, no_config, (32, 32), _LEAST_SCORE - 0.2)
-        except (OSError, cv2.error) as error:
-            raise ModelError(f"{weights} is damaged. Run `facegraph models pull pretrained`.") from error
-        finally:
-            cv2.utils.logging.setLogLevel(level)
+@cache
+def _network(weights: Path) -> Network:
+    try:
+        return Network(weights)
+    except Exception as error:  # onnxruntime's errors share no narrower base.
+        raise ModelError(f"{weights} is damaged. Run `facegraph models pull pretrained`.") from error
+
+
+@lru_cache(16)
+def _grid(height: int, width: int) -> tuple[Floats, Floats]:
+    """The (cells, 1) stride and the (cells, 2) x and y of each row of the network's output."""
+    grids = [np.mgrid[:height:stride, :width:stride][::-1].reshape(2, -1).T for stride in STRIDES]
+    strides = np.repeat(STRIDES, [len(grid) for grid in grids])
+    return strides[:, None].astype(np.float32), np.concatenate(grids, dtype=np.float32)
 
 
 def _frame_and_yaw(row: Floats) -> tuple[Frame, float]:

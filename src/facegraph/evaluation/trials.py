@@ -157,7 +157,7 @@ def _score_probe(shared: tuple[Scorer, list[Subject | None]], probe: Subject | N
         templates=templates,
         people=np.arange(len(found)),
         name_of=str,
-        load_faces=lambda rows: [found[row].face for row in rows],
+        face_at=lambda row: found[row].face,
         total_faces=len(found),
     )
     top = max(MAX_RANK, SHORT_LIST[scorer.method])
@@ -174,8 +174,9 @@ def _expert_scores(scorer: Scorer, probe: Subject, others: list[Subject]) -> dic
     model, templates = scorer.model, np.stack([other.template for other in others])
     scores = {name: table[0] for name, table in model.expert_scores(probe.template[None], templates).items()}
     if scorer.dense_alone:
-        faces = [other.face for other in others]
-        scores["dense"] = model.score_faces(probe.face, faces, scores["graph"], "dense")
+        scores["dense"] = model.score_faces(
+            probe.face, probe.template, templates, lambda row: others[row].face, "dense"
+        )
     return scores
 
 

@@ -13,6 +13,8 @@ MAP_PIXELS, MAP_CELLS = 64, 16
 
 _FLAT = 0.15  # of the picture's mean gradient: weaker places are not blown up to full contrast
 _MIRRORED_DIRECTIONS = (4 - np.arange(DIRECTIONS)) % DIRECTIONS
+_PATCH = np.arange(PATCH_CELLS * DIRECTIONS * PATCH_CELLS).reshape(PATCH_CELLS, DIRECTIONS, PATCH_CELLS)
+_MIRRORED_PATCH = _PATCH[:, _MIRRORED_DIRECTIONS, ::-1].ravel()
 
 
 def gradient_planes(image: Bytes) -> Floats:
@@ -44,8 +46,7 @@ def patches(planes: Floats, *, cell: float, count: int, margin: float = 10) -> F
 
 def mirror_patches(grid: Floats) -> Floats:
     """What `patches` gives for the picture's mirror image, from (..., count, 128) of the picture itself."""
-    cells = grid.reshape(*grid.shape[:-1], PATCH_CELLS, DIRECTIONS, PATCH_CELLS)
-    return cells[..., ::-1, :, _MIRRORED_DIRECTIONS, ::-1].reshape(grid.shape)
+    return grid.take(_MIRRORED_PATCH, axis=-1)[..., ::-1, :]
 
 
 def cell_map(image: Bytes) -> Floats:

@@ -10,9 +10,8 @@ import faiss
 import numpy as np
 
 from facegraph.arrays import Bytes, Floats, Integers
-from facegraph.gallery.linear_score import LinearScore, likest_strangers
 from facegraph.recognition.conditions import CONDITIONS
-from facegraph.recognition.experts import conditions_in
+from facegraph.recognition.linear_score import LinearScore, tangent_point
 from facegraph.recognition.model import Model
 
 # Each part of a vector becomes four bits. The scan's time goes with the number of parts.
@@ -50,7 +49,7 @@ class Codebook:
 
     @classmethod
     def fit(cls, model: Model, templates: Floats, people: Integers) -> Self:
-        tangent = likest_strangers(model, templates, people), conditions_in(templates).mean(axis=0)
+        tangent = tangent_point(model, templates, people)
         vectors = LinearScore(model, *tangent).faces(templates)
         mean = vectors.mean(axis=0)
         axes = _axes(vectors - mean)

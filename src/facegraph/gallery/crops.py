@@ -14,6 +14,12 @@ from facegraph.detection.face import PORTRAIT_SIZE, Box, Face
 from facegraph.errors import GalleryError
 from facegraph.recognition.model import Model
 
+# In a photo, a search for repeated runs of bytes finds almost none.
+_QUICK_PNG = (
+    *(cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_HUFFMAN_ONLY),
+    *(cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_AVG),
+)
+
 
 class Origin(NamedTuple):
     """Where a face came from: the photo's SHA-256, which of its faces (from 1), and its path, if any."""
@@ -42,7 +48,7 @@ def pack(face: Face, origin: Origin, model: Model) -> Crop:
         "landmarks": None if face.landmarks is None else face.landmarks.tolist(),
     }
     # Lossless, so that a stored face scores exactly as its photo does. OpenCV's encoder is the faster one.
-    _, png = cv2.imencode(".png", cv2.cvtColor(face.portrait, cv2.COLOR_RGB2BGR))
+    _, png = cv2.imencode(".png", cv2.cvtColor(face.portrait, cv2.COLOR_RGB2BGR), _QUICK_PNG)
     return Crop(*origin, model.identity, json.dumps(geometry), png.tobytes())
 
 

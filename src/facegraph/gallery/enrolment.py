@@ -90,9 +90,8 @@ def prepare(model: Model, job: Job | FacegraphError | None) -> Entry | None:
     if job is None:
         return None
     photo, name, origin, cropped, number = job
-    face = choose_face(
-        model.find_faces(photo, cropped=cropped), number, photo_label(photo), must_dominate=True
-    )
+    faces = model.find_faces(photo, cropped, subject_only=number is None)
+    face = choose_face(faces, number, photo_label(photo), must_dominate=True)
     template = store.template_bytes(model.describe([face])[0])
     return Entry(name, pack(face, origin, model), template, model.identity)
 

@@ -140,6 +140,6 @@ def _enrolled(rows: store.Templates, header: store.Header, load_face: Callable[[
         templates=rows.templates.astype(np.float32),  # Once, and not at each search.
         people=np.array(rows.people),
         name_of=dict(zip(rows.people, rows.names, strict=True)).__getitem__,
-        load_faces=lambda numbers: [load_face(rows.faces[number]) for number in numbers],
+        face_at=lambda row: load_face(rows.faces[row]),
         total_faces=header.faces,
     )

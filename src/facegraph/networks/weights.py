@@ -11,6 +11,8 @@ from facegraph.options import Progress
 
 _TIMEOUT_SECONDS = 30
 _CHUNK_BYTES = 1 << 18
+# What `pull` makes of the published files.
+_YUNET_ONNX = "face_detection_yunet_2023mar.any_size.onnx"
 _DLIB_ONNX = "dlib_face_recognition_resnet_model_v1.onnx"
 
 
@@ -49,12 +51,12 @@ def home() -> Path:
 
 def is_pulled(name: str) -> bool:
     """Whether the weights of the model `name` are ready for use."""
-    return name in WEIGHTS and all((home() / file).is_file() for file in (YUNET.name, _DLIB_ONNX))
+    return name in WEIGHTS and all((home() / file).is_file() for file in (_YUNET_ONNX, _DLIB_ONNX))
 
 
 def yunet_path() -> Path:
-    """The pulled YuNet detector."""
-    return _pulled(YUNET.name)
+    """The YuNet detector, as prepared by `pull`."""
+    return _pulled(_YUNET_ONNX)
 
 
 def dlib_path() -> Path:
@@ -69,6 +71,7 @@ def pull(name: str, source: StrPath | None = None, progress: Progress | None = N
     Intact files are kept, so pulling again resumes an interrupted pull and repairs a damaged one.
     """
     from facegraph.networks.dlib_onnx import convert_to_onnx
+    from facegraph.networks.yunet_onnx import for_any_size
 
     if name not in WEIGHTS:
         raise ModelError(f"There is nothing to pull for {name!r}. Models to pull: {', '.join(WEIGHTS)}.")
@@ -80,8 +83,12 @@ def pull(name: str, source: StrPath | None = None, progress: Progress | None = N
                 content = _download(weight, progress) if source is None else _copy(weight, Path(source))
                 with private_file(target) as file:
                     file.write(content)
-        with private_file(folder / _DLIB_ONNX) as file:
-            file.write(convert_to_onnx((folder / DLIB.name).read_bytes()))
+        for weight, convert, converted in (
+            (YUNET, for_any_size, _YUNET_ONNX),
+            (DLIB, convert_to_onnx, _DLIB_ONNX),
+        ):
+            with private_file(folder / converted) as file:
+                file.write(convert((folder / weight.name).read_bytes()))
     except OSError as error:
         raise ModelError(f"Cannot pull {name} into {folder}: {error}") from error
     return folder

@@ -50,14 +50,12 @@ class Fusion:
 class Calibration:
     """A model's three fusions: of its templates' experts; of the dense score alone; and of those two.
 
-    `search_weights` are the first fusion's weights as they act on cosines near a true pair's, summing to 1.
     `setting_margin` is how much more a pair from one setting must score (see `setting`).
     """
 
     templates: Fusion
     dense: Fusion
     both: Fusion
-    search_weights: Floats
     setting_margin: float = 0.0
 
 

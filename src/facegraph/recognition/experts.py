@@ -42,7 +42,7 @@ class Experts:
         parts = [self.describer.describe(np.stack([face.crop for face in faces]))]
         if self.embedder:
             parts.append(self.embedder.embed(faces))
-        return np.concatenate([*parts, conditions_of(faces)], axis=1, dtype=np.float16)
+        return np.concatenate([*parts, _conditions_of(faces)], axis=1, dtype=np.float16)
 
     def vectors(self, templates: Floats) -> dict[str, Floats]:
         """Each expert's part of the templates."""
@@ -63,11 +63,10 @@ class Experts:
         }
 
 
-def conditions_of(faces: Sequence[Face]) -> Floats:
-    """The faces' (n, 4) memberships, rounded as a template keeps them."""
-    shares = memberships(np.array([face.yaw for face in faces]), np.array([poorness(face) for face in faces]))
-    return shares.astype(np.float16).astype(np.float32)
+def _conditions_of(faces: Sequence[Face]) -> Floats:
+    return memberships(np.array([face.yaw for face in faces]), np.array([poorness(face) for face in faces]))
 
 
 def conditions_in(templates: Floats) -> Floats:
+    """The (n, 4) memberships of the templates' faces."""
     return np.asarray(templates[:, -len(CONDITIONS) :], np.float32)

@@ -15,8 +15,10 @@ from facegraph.options import DEFAULT_FMR, Progress, check_options
 from facegraph.parallel import Workers
 from facegraph.recognition.calibration import threshold
 from facegraph.recognition.catalog import load_model
+from facegraph.recognition.linear_score import LinearScore, tangent_point
 from facegraph.recognition.linkage import link_by_average
 from facegraph.recognition.model import Model
+from facegraph.recognition.setting import tint
 
 # More faces hold more look-alikes. Past this many, the rate falls with the root of their number.
 _FACES_AT_FULL_RATE = 250
@@ -77,6 +79,7 @@ def group(
     faces: list[GroupedFace] = []
     unjudged: list[GroupedFace] = []
     templates: list[Floats] = []
+    tints: list[Floats] = []
     errors: dict[int, FacegraphError] = {}
     outcomes = (workers or Workers()).map(
         _describe_photo, (model, cropped), photos, progress=progress, stage="Describing faces"
@@ -85,34 +88,41 @@ def group(
         if isinstance(outcome, FacegraphError):
             errors[position] = outcome
             continue
-        for box, reason, template in outcome:
+        for box, reason, template, its_tint in outcome:
             face = GroupedFace(position, box, reason)
             if reason:
                 unjudged.append(face)
             else:
                 faces.append(face)
                 templates.append(template)
-    rows = group_templates(model, np.array(templates), np.array([face.photo for face in faces]), fmr=fmr)
+                tints.append(its_tint)
+    photo_of = np.array([face.photo for face in faces])
+    rows = group_templates(model, np.array(templates), np.array(tints), photo_of, fmr=fmr)
     return Grouping(tuple(tuple(faces[row] for row in group) for group in rows), tuple(unjudged), errors)
 
 
 def group_templates(
-    model: Model, templates: Floats, photo_of: Integers, *, fmr: float = DEFAULT_FMR
+    model: Model, templates: Floats, tints: Floats, photo_of: Integers, *, fmr: float = DEFAULT_FMR
 ) -> list[list[int]]:
     """The row numbers of each person's templates, largest group first; `photo_of` numbers their photos."""
     if len(templates) == 0:
         return []
     rate = fmr * min(1, (_FACES_AT_FULL_RATE / len(templates)) ** 0.5)
+
+    def score(rows: list[int], columns: list[int]) -> Floats:
+        margins = model.setting_margin(tints[rows, None], tints[columns])
+        return model.score(templates[rows], templates[columns]) - margins
+
+    linear = LinearScore(model, *tangent_point(model, templates, photo_of))
     return link_by_average(
-        model.search_vectors(templates),
-        photo_of,
-        score=lambda rows, columns: model.score(templates[rows], templates[columns]),
-        threshold=float(threshold(rate)),
+        linear.likeness(templates), photo_of, score=score, threshold=float(threshold(rate))
     )
 
 
-def _describe_photo(shared: tuple[Model, bool], photo: Photo) -> list[tuple[Box, str | None, Floats]]:
+def _describe_photo(shared: tuple[Model, bool], photo: Photo) -> list[tuple[Box, str | None, Floats, Floats]]:
     model, cropped = shared
     faces = model.find_faces(photo, cropped=cropped)
     templates = model.describe(faces)
-    return [(face.box, flaw(face), template) for face, template in zip(faces, templates, strict=True)]
+    return [
+        (face.box, flaw(face), template, tint(face)) for face, template in zip(faces, templates, strict=True)
+    ]

@@ -1,6 +1,6 @@
 """Which enrolled person, if any, is a face?"""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ from facegraph.options import DEFAULT_FMR, DEFAULT_TOP, Method, check_options
 from facegraph.recognition.calibration import threshold
 from facegraph.recognition.model import Model
 from facegraph.recognition.results import Candidate, Match
+from facegraph.recognition.setting import tint
 
 # How many people get a second look, each through their best face. "dense" must not lean on the first stage.
 SHORT_LIST: dict[Method, int] = {"graph": 0, "auto": 16, "dense": 200}
@@ -26,7 +27,7 @@ class Enrolled:
     templates: Floats
     people: Integers
     name_of: Callable[[int], str]
-    load_faces: Callable[[Sequence[int]], list[Face]]
+    face_at: Callable[[int], Face]
     total_faces: int
 
 
@@ -44,20 +45,20 @@ def identify_face(
     check_options(method=method, fmr=fmr, top=top)
     first_scores = model.score(template[None], enrolled.templates)[0]
     order = np.argsort(-first_scores, kind="stable")
-    rows = order[np.sort(np.unique(enrolled.people[order], return_index=True)[1])][
-        : max(top, SHORT_LIST[method])
-    ]
+    rows = order[_firsts(enrolled.people[order])][: max(top, SHORT_LIST[method])]
     scores = first_scores[rows]
     if looked_at := rows[: SHORT_LIST[method]].tolist():
-        faces = enrolled.load_faces(looked_at)
-        scores[: len(faces)] = model.score_faces(face, faces, scores[: len(faces)], method)
+        scores[: len(looked_at)] = model.score_faces(
+            face, template, enrolled.templates[looked_at], lambda at: enrolled.face_at(looked_at[at]), method
+        )
     ranking = np.argsort(-scores, kind="stable")[:top]
 
     best = int(rows[ranking[0]])
     others = order[enrolled.people[order] != enrolled.people[best]]
-    shift = _common_likeness(first_scores[others], enrolled.people[others], enrolled.total_faces)
-    if len(np.unique(enrolled.people[others])) < _TELLING_RUNNERS_UP:
-        shift = max(shift, model.setting_margin(face, enrolled.load_faces([best])[0]))
+    runners_up = _firsts(enrolled.people[others])
+    shift = _common_likeness(first_scores[others], runners_up, enrolled.total_faces)
+    if len(runners_up) < _TELLING_RUNNERS_UP:
+        shift = max(shift, float(model.setting_margin(tint(face), tint(enrolled.face_at(best)))))
     # A stranger gets one chance at each enrolled face.
     rates = -np.expm1(
         enrolled.total_faces * np.log1p(-np.minimum(model.false_match_rate(scores - shift), 1 - 1e-12))
@@ -73,14 +74,18 @@ def identify_face(
     return Match(face.box, candidates[0].person if is_known else None, candidates, reason)
 
 
-def _common_likeness(scores: Floats, people: Integers, total_faces: int) -> float:
-    """How far the runners-up, best first, score above what strangers should.
+def _firsts(people: Integers) -> Integers:
+    """The position of each person's first row, in order."""
+    return np.sort(np.unique(people, return_index=True)[1])
+
+
+def _common_likeness(scores: Floats, runners_up: Integers, total_faces: int) -> float:
+    """How far the runners-up, who are positions in falling `scores`, lie above what strangers should.
 
     Photos from one camera and room, or of one family, are all somewhat alike. That is no evidence of identity.
     """
-    firsts = np.sort(np.unique(people, return_index=True)[1])[1:_RUNNERS_UP]
+    firsts = runners_up[1:_RUNNERS_UP]  # The best one may be the same person under a second name.
     if not len(firsts):
         return 0.0
-    # The best runner-up is left out: it may be the same person under a second name.
     excess = scores[firsts] - threshold((firsts + 1) / (total_faces + 1))
     return max(float(np.median(excess)), 0) * len(firsts) / (len(firsts) + 1)

@@ -1,6 +1,6 @@
 """The model: a detector, experts that compare faces, and the calibration that gives their scores a meaning."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,15 +12,15 @@ from facegraph.arrays import Floats
 from facegraph.detection import Detector, Face
 from facegraph.errors import NoFaceError
 from facegraph.files import StrPath
-from facegraph.images import Photo, photo_label, read_photo
+from facegraph.images import Photo, photo_label, read_preview
 from facegraph.matching.expert import DenseExpert
 from facegraph.networks.weights import yunet_path
 from facegraph.options import DetectorName, Method
 from facegraph.recognition import storage
 from facegraph.recognition.calibration import LEVELS, Calibration, false_match_rate, threshold
 from facegraph.recognition.conditions import memberships
-from facegraph.recognition.experts import Describer, Experts, conditions_in, conditions_of
-from facegraph.recognition.setting import share_a_setting, tint
+from facegraph.recognition.experts import Describer, Experts, conditions_in
+from facegraph.recognition.setting import share_a_setting
 
 # Below this weight the dense score would change no answer, so it is not worth its milliseconds.
 _LEAST_DENSE_WEIGHT = 0.05
@@ -66,9 +66,12 @@ class Model:
         """Write the model as one file, readable by its owner alone."""
         storage.save(self, path)
 
-    def find_faces(self, photo: Photo, cropped: bool = False) -> list[Face]:
-        """The faces of a photo, largest first. Raises `NoFaceError` if it has none."""
-        return find_faces(self.detector, photo, cropped)
+    def find_faces(self, photo: Photo, cropped: bool = False, *, subject_only: bool = False) -> list[Face]:
+        """The faces of a photo, largest first. Raises `NoFaceError` if it has none.
+
+        With `subject_only`, faces too small to compete with the most prominent one may be left out.
+        """
+        return find_faces(self.detector, photo, cropped, subject_only=subject_only)
 
     def reframe(self, face: Face) -> Face:
         """Make a face that another model found fit for this one."""
@@ -87,25 +90,24 @@ class Model:
         scores = list(self.expert_scores(templates_a, templates_b).values())
         return self.calibration.templates(scores, conditions_in(templates_a), conditions_in(templates_b))
 
-    def search_vectors(self, templates: Floats) -> Floats:
-        """Vectors whose inner product follows `score`, for an index."""
-        parts = zip(
-            np.sqrt(self.calibration.search_weights), self.experts.vectors(templates).values(), strict=True
-        )
-        return np.concatenate([weight * part for weight, part in parts], axis=1)
+    def score_faces(
+        self, probe: Face, template: Floats, templates: Floats, face_at: Callable[[int], Face], method: Method
+    ) -> Floats:
+        """`score` one face against `templates`, with a second look by the dense matcher as `method` asks.
 
-    def score_faces(self, probe: Face, faces: Sequence[Face], first_scores: Floats, method: Method) -> Floats:
-        """Take a second look with the dense matcher, as `method` asks, at faces that `score` gave `first_scores`."""
-        scores = np.array(first_scores, np.float32)
+        `face_at` gives the face of a row. It is called only for the rows that get that look.
+        """
+        scores: Floats = self.score(template[None], templates)[0]
         if method == "graph":
             return scores
-        own, theirs = conditions_of([probe]), conditions_of(faces)
+        own, theirs = conditions_in(template[None]), conditions_in(templates)
         if method == "dense":
-            return self.calibration.dense([self.dense.score(probe, faces)[None]], own, theirs).ravel()
+            dense = self.dense.score(probe, [face_at(row) for row in range(len(templates))])
+            return self.calibration.dense([dense[None]], own, theirs).ravel()
         fusion = self.calibration.both
         wanted = np.flatnonzero(own @ fusion.weights[1] @ theirs.T > _LEAST_DENSE_WEIGHT)
         if len(wanted):
-            dense = self.dense.score(probe, [faces[row] for row in wanted.tolist()])
+            dense = self.dense.score(probe, [face_at(row) for row in wanted.tolist()])
             scores[wanted] = fusion([scores[None, wanted], dense[None]], own, theirs[wanted])[0]
         return scores
 
@@ -113,10 +115,9 @@ class Model:
         """How often strangers score as high."""
         return false_match_rate(scores)
 
-    def setting_margin(self, a: Face, b: Face) -> float:
-        """How much higher strangers may score because these two photos seem to share a camera and light."""
-        margin = self.calibration.setting_margin
-        return margin if margin and share_a_setting(tint(a), tint(b)) else 0.0
+    def setting_margin(self, tints_a: Floats, tints_b: Floats) -> Floats:
+        """How much higher strangers may score where two photos' tints suggest one camera and light."""
+        return self.calibration.setting_margin * share_a_setting(tints_a, tints_b)
 
     def true_scores(self, shares_a: Floats, shares_b: Floats, method: Method = "auto") -> Floats:
         """Quantiles, at `calibration.LEVELS`, of true pairs' scores for two faces with these memberships."""
@@ -134,9 +135,13 @@ class Model:
         return [(self.labels[node], float(similarities[node])) for node in np.argsort(-similarities)[:count]]
 
 
-def find_faces(detector: DetectorName, photo: Photo, cropped: bool = False) -> list[Face]:
+def find_faces(
+    detector: DetectorName, photo: Photo, cropped: bool = False, *, subject_only: bool = False
+) -> list[Face]:
     """`Model.find_faces` for training, which has a detector before it has a model."""
-    faces = detection.find_faces(read_photo(photo), _detector(detector), cropped=cropped)
+    faces = detection.find_faces(
+        read_preview(photo), _detector(detector), cropped=cropped, subject_only=subject_only
+    )
     if not faces:
         raise NoFaceError(
             f"{photo_label(photo)}: no face was found (if the photo is one face already, use --cropped)"

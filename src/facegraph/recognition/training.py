@@ -133,9 +133,8 @@ def train_on_faces(faces: Sequence[Face], people: Sequence[str], **options: Any)
             [hold_out(experts, others, other_numbers, share=1, stage="Calibrating", **running)]
         )
     calibration = calibrate(collections)
-    if (
-        asked.calibrate_on is not None and asked.embedder is None
-    ):  # It is meant for settings that it has not seen.
+    # A model that is calibrated on other people is meant for settings that it has not seen.
+    if asked.calibrate_on is not None and asked.embedder is None:
         calibration = replace(calibration, setting_margin=SETTING_MARGIN)
     validation = {"people": len(labels), "photos": len(faces), **summarise(rounds, calibration.templates)}
     return Model(
@@ -196,7 +195,7 @@ def _find_subjects(people: People, asked: TrainingOptions) -> tuple[list[Face], 
 
 def _find_subject(how: tuple[DetectorName, bool], photo: Photo) -> Face:
     detector, cropped = how
-    return choose_face(find_faces(detector, photo, cropped), None, photo_label(photo))
+    return choose_face(find_faces(detector, photo, cropped, subject_only=True), None, photo_label(photo))
 
 
 def _require_enough(counts: Mapping[str, int], what: str) -> None:

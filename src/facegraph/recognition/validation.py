@@ -83,11 +83,7 @@ def calibrate(collections: Sequence[Sequence[Round]]) -> Calibration:
         for rounds in collections
     ]
     alone = [replace(trials, scores=trials.scores[:, 1:]) for trials in both]
-    last = collections[-1][0]
-    true_scores = np.median(last.scores[:, last.counted & (last.people[:, None] == last.people)], axis=1)
-    slopes = first.weights[:, :3, 0].mean(axis=1) * np.cosh(true_scores) ** 2
-    second = fit_fusion(both, least_gain=_LEAST_DENSE_GAIN)
-    return Calibration(first, fit_fusion(alone), second, slopes / slopes.sum())
+    return Calibration(first, fit_fusion(alone), fit_fusion(both, least_gain=_LEAST_DENSE_GAIN))
 
 
 def summarise(rounds: Sequence[Round], fusion: Fusion) -> dict[str, float]:

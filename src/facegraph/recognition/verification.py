@@ -14,6 +14,7 @@ from facegraph.recognition.choice import choose_face
 from facegraph.recognition.experts import conditions_in
 from facegraph.recognition.model import Model
 from facegraph.recognition.results import Verification
+from facegraph.recognition.setting import tint
 
 FaceChoice = int | tuple[int | None, int | None] | None
 
@@ -46,9 +47,16 @@ def verify(
         The decision is "same" only if strangers score as high at most this often.
     """
     model = load_model(model)
+    faces, counts = find_pair(model, a, b, cropped=cropped, face=face)
+    return compare(model, *faces, counts=counts, method=method, fmr=fmr)
+
+
+def find_pair(
+    model: Model, a: Photo, b: Photo, *, cropped: bool, face: FaceChoice
+) -> tuple[tuple[Face, Face], tuple[int, int]]:
+    """The face that is meant in each photo, and how many each holds."""
     found = [model.find_faces(photo, cropped) for photo in (a, b)]
-    chosen = choose_pair(found, (photo_label(a), photo_label(b)), face)
-    return compare(model, *chosen, counts=(len(found[0]), len(found[1])), method=method, fmr=fmr)
+    return choose_pair(found, (photo_label(a), photo_label(b)), face), (len(found[0]), len(found[1]))
 
 
 def choose_pair(found: list[list[Face]], labels: tuple[str, str], face: FaceChoice) -> tuple[Face, Face]:
@@ -73,11 +81,13 @@ def compare(
     """Verify two found faces. Pass their `templates` if they are known; `counts` are their photos' faces."""
     check_options(method=method, fmr=fmr)
     templates = model.describe([face_a, face_b]) if templates is None else templates
-    first_score = model.score(templates[:1], templates[1:])[0]
     # The more turned face is the probe, so that the order of the photos does not matter.
-    known, probe = sorted((face_a, face_b), key=lambda face: abs(face.yaw))
-    score = float(model.score_faces(probe, [known], first_score, method)[0])
-    rate = float(model.false_match_rate(score - model.setting_margin(face_a, face_b)))
+    faces = (face_a, face_b)
+    known, probe = sorted((0, 1), key=lambda side: abs(faces[side].yaw))
+    score = model.score_faces(
+        faces[probe], templates[probe], templates[[known]], lambda _: faces[known], method
+    ).item()
+    rate = float(model.false_match_rate(score - model.setting_margin(tint(face_a), tint(face_b))))
     shares_a, shares_b = conditions_in(templates)
     true_pairs_below = np.interp(score, model.true_scores(shares_a, shares_b, method), LEVELS)
 

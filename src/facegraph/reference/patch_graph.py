@@ -41,7 +41,7 @@ class Projection:
 
     @cached_property
     def _matrix(self) -> Floats:
-        return self.matrix.astype(np.float32)
+        return self.matrix.astype(np.float32, order="F")  # One vector times this reads it in order.
 
 
 @dataclass(frozen=True, eq=False)

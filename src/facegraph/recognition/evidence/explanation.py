@@ -6,13 +6,14 @@ from pathlib import Path
 
 from facegraph.errors import FacegraphError
 from facegraph.files import StrPath, private_file
-from facegraph.images import Photo, photo_label
+from facegraph.images import Photo
 from facegraph.options import DEFAULT_FMR, Method
 from facegraph.recognition.calibration import threshold
 from facegraph.recognition.catalog import load_model
 from facegraph.recognition.evidence.findings import Findings
 from facegraph.recognition.model import Model
-from facegraph.recognition.verification import FaceChoice, choose_pair, compare
+from facegraph.recognition.setting import tint
+from facegraph.recognition.verification import FaceChoice, compare, find_pair
 
 _NEAREST_PEOPLE = 5
 
@@ -61,12 +62,11 @@ def explain(
 ) -> Explanation:
     """Verify two photos as `verify` does, with the same options, and gather the evidence for the answer."""
     model = load_model(model)
-    found = [model.find_faces(photo, cropped) for photo in (a, b)]
-    faces = choose_pair(found, (photo_label(a), photo_label(b)), face)
-    margin = model.setting_margin(*faces)
+    faces, counts = find_pair(model, a, b, cropped=cropped, face=face)
+    margin = float(model.setting_margin(*map(tint, faces)))
     stranger_scores, true_scores = model.score_samples(faces[0].yaw, faces[1].yaw, method)
     return Explanation(
-        compare(model, *faces, counts=(len(found[0]), len(found[1])), method=method, fmr=fmr),
+        compare(model, *faces, counts=counts, method=method, fmr=fmr),
         faces,
         model.dense.correspond(*faces),
         float(threshold(fmr)) + margin,

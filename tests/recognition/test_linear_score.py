@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 from facegraph.arrays import unit_length
-from facegraph.gallery.linear_score import LinearScore, likest_strangers
 from facegraph.recognition.conditions import CONDITIONS
+from facegraph.recognition.linear_score import LinearScore, tangent_point
 
 
 @pytest.mark.parametrize("name", ["builtin", "pretrained"])
-def test_the_inner_product_ranks_faces_of_any_pose_as_the_model_does(request, name, photos):
+def test_the_inner_product_ranks_faces_of_any_pose_as_the_model_does(request, name, portraits):
     model = request.getfixturevalue(name)
     chance = np.random.default_rng(0)
-    real = model.describe(model.find_faces(photos["Grace"][0]))
+    real = model.describe(model.find_faces(portraits["grace_hopper"]))
     parts = [
         unit_length(part + unit_length(chance.standard_normal((2100, part.shape[1]))))
         for part in model.experts.vectors(real).values()
@@ -18,7 +18,7 @@ def test_the_inner_product_ranks_faces_of_any_pose_as_the_model_does(request, na
     conditions = chance.dirichlet([0.2] * len(CONDITIONS), 2100)
     queries, faces = np.split(np.hstack([*parts, conditions], dtype=np.float16), [100])
 
-    linear = LinearScore(model, likest_strangers(model, faces, np.arange(2000)), conditions.mean(axis=0))
+    linear = LinearScore(model, *tangent_point(model, faces, np.arange(2000)))
     leaders = np.argsort(-linear.queries(queries) @ linear.faces(faces).T, axis=1)[:, :10]
     best = model.score(queries, faces).argmax(axis=1)
     assert (leaders == best[:, None]).any(axis=1).mean() >= 0.95

@@ -1,25 +1,27 @@
 """A model's score as one inner product, which is all that an index can search by.
 
 The score is a sum of the experts' Fisher-transformed cosines, with weights and an offset that depend on both
-faces' conditions. This is its tangent where a search is decided: at the likest strangers of the gallery.
+faces' conditions. This is its tangent where a search is decided: at the faces' best matches.
 """
 
 import numpy as np
 
 from facegraph.arrays import Floats, Integers
+from facegraph.recognition.conditions import CONDITIONS
 from facegraph.recognition.experts import conditions_in
 from facegraph.recognition.model import Model
 
 _PAIRS = 256
 
 
-def likest_strangers(model: Model, templates: Floats, people: Integers) -> Floats:
-    """Each expert's median score between a face and the best match to it among other people."""
+def tangent_point(model: Model, templates: Floats, sources: Integers) -> tuple[Floats, Floats]:
+    """Each expert's median score between a face and its best match from another source; the mean conditions."""
     probes = slice(None, None, len(templates) // _PAIRS + 1)
     scores = model.score(templates[probes], templates)
-    best = np.where(people[probes, None] == people, -np.inf, scores).argmax(axis=1)
+    best = np.where(sources[probes, None] == sources, -np.inf, scores).argmax(axis=1)
     experts = model.expert_scores(templates[probes], templates[best])
-    return np.array([np.median(scores.diagonal()) for scores in experts.values()])
+    medians = np.array([np.median(scores.diagonal()) for scores in experts.values()])
+    return medians, conditions_in(templates).mean(axis=0)
 
 
 class LinearScore:
@@ -37,6 +39,10 @@ class LinearScore:
 
     def faces(self, templates: Floats) -> Floats:
         return self._join(templates, self._scales[None], conditions_in(templates))
+
+    def likeness(self, templates: Floats) -> Floats:
+        """`faces` without the conditions, to compare with each other."""
+        return self.faces(templates)[:, : -len(CONDITIONS)]
 
     def queries(self, templates: Floats) -> Floats:
         conditions = conditions_in(templates)

@@ -16,16 +16,11 @@ from PIL import ExifTags, Image, ImageFile
 
 from facegraph.arrays import Bytes
 from facegraph.errors import PhotoError
-from facegraph.pixels import SIDEWAYS, to_rgb, turn_upright
+from facegraph.formats import check_size, is_heic, read_header
+from facegraph.pixels import SIDEWAYS, STRIP_ROWS, to_rgb, turn_upright
 
 Photo = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
 
-MAX_PIXELS = 200_000_000
-
-# Pillow recognises these, but they are not photos, and reading EPS would run Ghostscript on the file.
-_NOT_PHOTOS = {"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"}
-_HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx")
-_STRIP_ROWS = 256
 _LEAST_PREVIEW_PIXELS = 768
 # OpenCV's flag for each number of halvings. One halving saves too little to risk a second decoding.
 _JPEG_REDUCTIONS = {0: 0, 2: cv2.IMREAD_REDUCED_GRAYSCALE_4, 3: cv2.IMREAD_REDUCED_GRAYSCALE_8}
@@ -89,7 +84,7 @@ def _read(photo: Photo, *, may_reduce: bool) -> Preview:
         if isinstance(photo, np.ndarray):
             return Preview.of(to_rgb(photo))
         if isinstance(photo, Image.Image):
-            _check_size(photo)
+            check_size(photo)
             return _upright(_decode_with_pillow(photo), _orientation(photo))
         if not isinstance(photo, str | os.PathLike | bytes):
             raise PhotoError("not a photo: pass a path, a file's bytes, a PIL image or an RGB array")
@@ -101,7 +96,7 @@ def is_photo(path: Path) -> bool:
     """Whether the file starts as a photo does. Decodes nothing."""
     try:
         with _naming(path), path.open("rb") as file:
-            return _is_heic(file.read(32)) or _read_header(file) is not None
+            return is_heic(file.read(32)) or read_header(file) is not None
     except PhotoError:
         return False
 
@@ -124,8 +119,8 @@ def _naming(photo: Photo) -> Iterator[None]:
 
 
 def _decode(file: IO[bytes], name: str, *, may_reduce: bool) -> Preview:
-    image = _read_header(file)
-    _check_size(image)
+    image = read_header(file)
+    check_size(image)
     samples, is_plain_jpeg = None, image.format in ("JPEG", "MPO") and image.mode != "CMYK"
     # OpenCV gets a JPEG into an array with fewer copies than Pillow, and keeps all 16 bits of colour.
     if is_plain_jpeg or _has_deep_colour(image):
@@ -155,48 +150,6 @@ def _upright(samples: NDArray[Any], orientation: int) -> Preview:
     return Preview.of(turn_upright(to_rgb(samples), orientation))
 
 
-def _read_header(file: IO[bytes]) -> ImageFile.ImageFile:
-    """`Image.open` without its size limit, which is lower than ours and can only be changed for everyone."""
-    file.seek(0)
-    start = file.read(32)
-    if not start:
-        raise PhotoError("the file is empty")
-    if _is_heic(start):
-        return _read_heic_header(file)
-    cause = "not an image, or in a format that cannot be read"
-    for register_formats in (Image.preinit, Image.init):  # The common formats load much faster than all.
-        register_formats()
-        for name, (open_format, accepts) in list(Image.OPEN.items()):
-            try:
-                if name not in _NOT_PHOTOS and (accepts is None or accepts(start[:16]) is True):
-                    file.seek(0)
-                    return open_format(file, "")
-            except (SyntaxError, IndexError, TypeError, struct.error):  # How a plugin says "not mine".
-                if name in ("AVIF", "JPEG", "PNG", "TIFF", "WEBP"):
-                    cause = f"the {name} file is truncated, damaged or of an unusual kind"
-    raise PhotoError(cause)
-
-
-def _is_heic(start: bytes) -> bool:
-    return start[4:8] == b"ftyp" and any(brand in start for brand in _HEIC_BRANDS)
-
-
-def _read_heic_header(file: IO[bytes]) -> ImageFile.ImageFile:
-    try:
-        from pillow_heif import HeifImageFile
-    except ImportError:
-        raise PhotoError("HEIC photos need an extra: pip install 'facegraph[heic]'") from None
-    file.seek(0)
-    return HeifImageFile(file)  # type: ignore[no-untyped-call]
-
-
-def _check_size(image: Image.Image) -> None:
-    if image.width * image.height > MAX_PIXELS:
-        raise PhotoError(
-            f"too large: {image.width} x {image.height} is over the limit of {MAX_PIXELS // 10**6} megapixels"
-        )
-
-
 def _has_deep_colour(image: ImageFile.ImageFile) -> bool:
     """Whether Pillow would keep only the top 8 bits, which are nearly black when 10 or 12 are in use."""
     if image.mode not in ("RGB", "RGBA") or image.format not in ("PNG", "TIFF", "PPM"):
@@ -210,12 +163,12 @@ def _decode_with_pillow(image: Image.Image) -> NDArray[Any]:
     is_deep_grey = image.mode.startswith(("I", "F"))
     mode = "RGBA" if image.has_transparency_data else "RGB"
     samples = np.empty((0, 0), np.uint8)
-    for top in range(0, image.height, _STRIP_ROWS):
-        strip = image.crop((0, top, image.width, min(top + _STRIP_ROWS, image.height)))
+    for top in range(0, image.height, STRIP_ROWS):
+        strip = image.crop((0, top, image.width, min(top + STRIP_ROWS, image.height)))
         rows = np.asarray(strip if is_deep_grey else strip.convert(mode))
         if top == 0:
             samples = np.empty((image.height, *rows.shape[1:]), rows.dtype)
-        samples[top : top + _STRIP_ROWS] = rows
+        samples[top : top + STRIP_ROWS] = rows
     return samples
 
 

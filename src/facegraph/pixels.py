@@ -11,7 +11,7 @@ from facegraph.errors import PhotoError
 
 SIDEWAYS = (5, 6, 7, 8)  # The EXIF orientations that swap width and height.
 
-_STRIP_ROWS = 256
+STRIP_ROWS = 256
 _QUARTER_TURNS = {3: cv2.ROTATE_180, 6: cv2.ROTATE_90_CLOCKWISE, 8: cv2.ROTATE_90_COUNTERCLOCKWISE}
 _MIRRORED = {2: 1, 4: 3, 5: 6, 7: 8}  # Each is the orientation that it maps to, then a left-right flip.
 
@@ -37,8 +37,8 @@ def to_rgb(samples: NDArray[Any]) -> Bytes:
     # Alpha that is the same everywhere hides nothing: it is often padding, and then often zero.
     least_opaque, most_opaque = _extremes(samples[..., -1]) if has_alpha else (1.0, 1.0)
     rgb = np.empty((*samples.shape[:2], 3), np.uint8)
-    for top in range(0, len(samples), _STRIP_ROWS):  # In strips, so that no float copy of the whole is made.
-        rows = slice(top, top + _STRIP_ROWS)
+    for top in range(0, len(samples), STRIP_ROWS):  # In strips, so that no float copy of the whole is made.
+        rows = slice(top, top + STRIP_ROWS)
         levels = (colours[rows].astype(np.float32) - black) * (255 / (white - black))
         if least_opaque < most_opaque:
             levels = 255 + (levels - 255) * (samples[rows, :, -1:].astype(np.float32) / most_opaque)

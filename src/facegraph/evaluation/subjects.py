@@ -25,7 +25,14 @@ from facegraph.recognition.choice import choose_face
 from facegraph.recognition.model import find_faces
 
 # A change to any of these files may change what is found, and so starts a new cache.
-_DETECTION_FILES = ("detection/*.py", "data/framer.onnx", "images.py", "pixels.py", "recognition/choice.py")
+_DETECTION_FILES = (
+    "detection/*.py",
+    "data/framer.onnx",
+    "formats.py",
+    "images.py",
+    "pixels.py",
+    "recognition/choice.py",
+)
 
 
 @dataclass(frozen=True)

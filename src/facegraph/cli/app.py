@@ -16,6 +16,7 @@ from facegraph import __version__
 from facegraph.cli import (
     demo,
     enroll,
+    evaluate,
     group,
     identify,
     models,
@@ -51,7 +52,7 @@ _PANELS: dict[str, list[Command]] = {
         people.import_,
         people.reindex,
     ],
-    "Models": [train.train, train.evaluate],
+    "Models": [train.train, evaluate.evaluate],
 }
 
 

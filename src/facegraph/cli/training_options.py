@@ -1,0 +1,89 @@
+"""The options that say how a model is trained, which `train` and `evaluate` share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, NamedTuple
+
+import typer
+
+from facegraph.errors import FacegraphError
+from facegraph.options import DetectorName
+
+PANEL = "Training"
+_ARCFACE_LEVEL = 127.5
+
+_option = functools.partial(typer.Option, rich_help_panel=PANEL)
+
+
+class Asked(NamedTuple):
+    """Only the options that were given, so that `evaluate` can refuse them beside --model."""
+
+    options: dict[str, Any]
+    embedder_file: str | None
+
+
+def with_training_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give `command` the options of `_asked`. It gets what that makes of them as its parameter `asked`."""
+    shared = inspect.signature(_asked).parameters
+    signature = inspect.signature(command)
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        asked = _asked(**{name: given.pop(name) for name in shared})
+        command(asked=asked, **given)
+
+    own = [parameter for name, parameter in signature.parameters.items() if name != "asked"]
+    vars(run)["__signature__"] = signature.replace(parameters=[*own, *shared.values()])
+    return run
+
+
+def _asked(
+    *,
+    recipe: Annotated[str | None, _option(metavar="R", help="default, or rfg2014: the 2014 paper.")] = None,
+    detector: Annotated[
+        DetectorName | None, _option(help="Default: viola-jones, or yunet with --embedder.")
+    ] = None,
+    embedder: Annotated[
+        str | None,
+        _option(
+            metavar="dlib|FILE.onnx",
+            help="Fuse a face network. A file takes 112 x 112 faces aligned by five points, as ArcFace does.",
+        ),
+    ] = None,
+    embedder_mean: Annotated[float, _option(help="FILE.onnx gets (pixel - mean) / scale.")] = _ARCFACE_LEVEL,
+    embedder_scale: Annotated[float, _option(help="For SFace, give mean 0 and scale 1.")] = _ARCFACE_LEVEL,
+    embedder_bgr: Annotated[bool, _option("--embedder-bgr", help="FILE.onnx takes BGR, not RGB.")] = False,
+    features: Annotated[str | None, _option(metavar="NAME", help="For rfg2014: lbp, lgbp or fplbp.")] = None,
+    select: Annotated[
+        str | None, _option(metavar="N|auto", help="Keep only the most diverse people.")
+    ] = None,
+    hashing: Annotated[
+        bool,
+        _option(
+            "--hashing", help="For rfg2014: DCT hashing. US patent 8,429,216 appears to cover it until 2028."
+        ),
+    ] = False,
+    seed: Annotated[
+        int | None, _option(min=0, help="The same seed gives the same model. Default: 0.")
+    ] = None,
+) -> Asked:
+    from facegraph.networks.embedder import dlib_embedder, onnx_embedder
+
+    if select not in (None, "auto") and not str(select).isdecimal():
+        raise FacegraphError(f"--select takes a number of people or auto, not {select!r}")
+    network = None
+    if embedder == "dlib":
+        network = dlib_embedder()
+    elif embedder is not None:
+        network = onnx_embedder(embedder, mean=embedder_mean, scale=embedder_scale, bgr=embedder_bgr)
+    options = {
+        "recipe": recipe,
+        "detector": detector,
+        "embedder": network,
+        "features": features,
+        "select": int(select) if select and select.isdecimal() else select,
+        "hashing": hashing or None,
+        "seed": seed,
+    }
+    return Asked({name: value for name, value in options.items() if value is not None}, embedder)

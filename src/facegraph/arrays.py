@@ -16,3 +16,8 @@ def unit_length(vectors: Floats) -> Floats:
     lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
     scaled: Floats = vectors / np.maximum(lengths, 1e-12)
     return scaled
+
+
+def first_rows(labels: Integers) -> Integers:
+    """Where each label first appears, in rising order."""
+    return np.sort(np.unique(labels, return_index=True)[1])

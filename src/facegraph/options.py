@@ -12,6 +12,7 @@ Progress = Callable[[str, int, int], None]
 
 DEFAULT_FMR = 0.001
 DEFAULT_TOP = 5
+DEFAULT_PORT = 8000
 
 
 def check_options(*, method: str = "auto", fmr: float = DEFAULT_FMR, top: int = DEFAULT_TOP) -> None:

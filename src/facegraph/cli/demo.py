@@ -9,9 +9,9 @@ import typer
 from facegraph.cli import options, terminal
 from facegraph.cli.models import announced_model
 from facegraph.cli.paths import check_empty_folder
-from facegraph.cli.terminal import counted
 from facegraph.errors import FacegraphError, PhotoError
 from facegraph.options import DEFAULT_FMR
+from facegraph.wording import counted, odds
 
 if TYPE_CHECKING:
     from facegraph.recognition.results import Match, Verification
@@ -106,9 +106,8 @@ def _split(folder: Path) -> tuple[People, People]:
     terminal.line(
         f"Up to {_MOST_PHOTOS} photos each of {len(chosen)} people. `facegraph evaluate` measures all."
     )
-    return {name: photos[::2] for name, photos in chosen.items()}, {
-        name: photos[1::2] for name, photos in chosen.items()
-    }
+    known, probes = ({name: photos[start::2] for name, photos in chosen.items()} for start in (0, 1))
+    return known, probes
 
 
 def _labelled(people: People) -> list[tuple[str, Path]]:
@@ -121,7 +120,6 @@ def _heading(text: str) -> None:
 
 
 def _print_answers(labelled: list[tuple[str, Path]], outcomes: "list[list[Match] | FacegraphError]") -> None:
-    from facegraph.recognition.evidence.findings import odds
 
     rows, right, wrong = [], 0, 0
     for (name, photo), outcome in zip(labelled, outcomes, strict=True):
@@ -141,7 +139,6 @@ def _print_answers(labelled: list[tuple[str, Path]], outcomes: "list[list[Match]
 
 
 def _verdict(answer: "Verification | FacegraphError") -> tuple[str, str, str]:
-    from facegraph.recognition.evidence.findings import odds
 
     if isinstance(answer, FacegraphError):
         return "(no face read)", "", ""

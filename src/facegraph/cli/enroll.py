@@ -8,8 +8,9 @@ import typer
 from facegraph.cli import options, terminal
 from facegraph.cli.models import announce
 from facegraph.cli.paths import photos_in
-from facegraph.cli.terminal import Status, counted
+from facegraph.cli.terminal import Status
 from facegraph.errors import PhotoError
+from facegraph.wording import counted
 
 
 def enroll(

@@ -9,10 +9,11 @@ import typer
 from facegraph.cli import options, terminal
 from facegraph.cli.models import announced_model
 from facegraph.cli.paths import check_empty_folder, photos_in, unused_path
-from facegraph.cli.terminal import Status, counted
+from facegraph.cli.terminal import Status
 from facegraph.errors import FacegraphError
 from facegraph.files import private_file
 from facegraph.options import DEFAULT_FMR
+from facegraph.wording import counted
 
 if TYPE_CHECKING:
     from facegraph.recognition.grouping import GroupedFace

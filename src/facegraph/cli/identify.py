@@ -1,6 +1,5 @@
 """`identify`: who is in these photos?"""
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,9 +10,10 @@ from facegraph.cli import options, terminal
 from facegraph.cli.models import announce
 from facegraph.cli.paths import check_output, photos_in, unused_path
 from facegraph.cli.spreadsheets import write_table
-from facegraph.cli.terminal import Status, counted
+from facegraph.cli.terminal import Status
 from facegraph.errors import FacegraphError
 from facegraph.options import DEFAULT_FMR, DEFAULT_TOP
+from facegraph.wording import counted, odds
 
 if TYPE_CHECKING:
     from facegraph.recognition.results import Match
@@ -47,9 +47,10 @@ def identify(
 ) -> Status:
     """Name the faces in photos from a gallery. Strangers are "unknown"."""
     from facegraph.gallery import Gallery
+    from facegraph.gallery.store import normal_name
     from facegraph.parallel import Workers
 
-    person = person and unicodedata.normalize("NFC", person)
+    person = None if person is None else normal_name(person)
     # Before the gallery is open: it may lie among the photos, and closing a file drops SQLite's locks on it.
     photos = photos_in(paths)
     rows: list[Sequence[object]] = []
@@ -77,7 +78,7 @@ def identify(
                     _write_annotated(photo, outcome, annotate)
             else:
                 continue
-            print_matches(str(photo), outcome, first_number=face or 1, as_json=as_json)
+            _print_matches(str(photo), outcome, first_number=face or 1, as_json=as_json)
             if csv:
                 rows += _csv_rows(str(photo), outcome, first_number=face or 1)
     if csv:
@@ -87,10 +88,9 @@ def identify(
     return Status.of_batch(failures)
 
 
-def print_matches(
+def _print_matches(
     path: str, outcome: "list[Match] | FacegraphError", *, first_number: int = 1, as_json: bool
 ) -> None:
-    from facegraph.recognition.evidence.findings import odds
     from facegraph.recognition.records import identify_record
 
     if as_json:

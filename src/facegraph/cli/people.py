@@ -7,7 +7,7 @@ import typer
 
 from facegraph.cli import options, terminal
 from facegraph.cli.paths import check_output
-from facegraph.cli.terminal import counted
+from facegraph.wording import counted
 
 if TYPE_CHECKING:
     from facegraph.gallery import Gallery

@@ -18,9 +18,8 @@ _CUT_MARGIN = 0.4  # Of the face's size, on each side: enough to find the face a
 def with_named_boxes(photo: Path, matches: Sequence[Match]) -> Image.Image:
     import matplotlib
 
-    font_file = Path(
-        matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"
-    )  # Pillow's own covers few scripts.
+    # Pillow's own font covers few scripts.
+    font_file = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")
     image = Image.fromarray(read_photo(photo))
     draw = ImageDraw.Draw(image)
     for match in matches:

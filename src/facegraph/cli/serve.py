@@ -5,11 +5,14 @@ from typing import Annotated
 import typer
 
 from facegraph.cli import options
+from facegraph.options import DEFAULT_PORT
 
 
 def serve(
     gallery_path: options.GalleryPath,
-    port: Annotated[int, typer.Option(min=0, max=65535, metavar="P", help="The port, on 127.0.0.1.")] = 8000,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="P", help="The port, on 127.0.0.1.")
+    ] = DEFAULT_PORT,
     model: options.ModelName = None,
     jobs: options.Jobs = None,
 ) -> None:

@@ -112,10 +112,6 @@ def progress_bars() -> Iterator[Progress]:
         yield advance
 
 
-def counted(count: int, singular: str, plural: str | None = None) -> str:
-    return f"{count} {singular if count == 1 else plural or singular + 's'}"
-
-
 def place(box: Sequence[int]) -> str:
     x, y, width, height = box
     return f"at {x},{y} ({width} x {height})"

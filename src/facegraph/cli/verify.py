@@ -13,6 +13,7 @@ from facegraph.cli.spreadsheets import read_pairs
 from facegraph.cli.terminal import Status
 from facegraph.errors import FacegraphError
 from facegraph.options import DEFAULT_FMR
+from facegraph.wording import odds
 
 if TYPE_CHECKING:
     from facegraph.recognition.results import Verification
@@ -66,7 +67,7 @@ def verify(
             for first, second, problem in rows:
                 outcome = problem or next(outcomes)
                 failures += isinstance(outcome, FacegraphError)
-                print_verification(first, second, outcome, as_json=as_json)
+                _print_verification(first, second, outcome, as_json=as_json)
     if pairs or isinstance(outcome, FacegraphError):
         return Status.of_batch(failures)
     return Status.DONE if outcome.decision == "same" else Status.NOT_SAME
@@ -102,12 +103,11 @@ def explain(
         fmr=fmr,
     )
     explanation.save(output)
-    print_verification(a, b, explanation.verification, as_json=as_json)
+    _print_verification(a, b, explanation.verification, as_json=as_json)
     terminal.note(f"wrote {output}")
 
 
-def print_verification(a: str, b: str, outcome: "Verification | FacegraphError", *, as_json: bool) -> None:
-    from facegraph.recognition.evidence.findings import odds
+def _print_verification(a: str, b: str, outcome: "Verification | FacegraphError", *, as_json: bool) -> None:
     from facegraph.recognition.records import verify_record
 
     if as_json:

@@ -1,7 +1,5 @@
 """An evaluation as one HTML file that needs nothing else."""
 
-import base64
-import io
 from collections.abc import Callable, Iterable
 from html import escape
 from pathlib import Path
@@ -10,7 +8,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
-from PIL import Image
 
 from facegraph.detection.face import Face
 from facegraph.errors import FacegraphError
@@ -18,26 +15,18 @@ from facegraph.evaluation import metrics
 from facegraph.evaluation.results import Evaluation
 from facegraph.evaluation.trials import FUSED
 from facegraph.files import StrPath, private_file
+from facegraph.pages import html_image, html_page
 
 _ERRORS_SHOWN = 6
 _FAILURES_SHOWN = 50
-_PAGE = """<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy"
-  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<title>{title}</title>
-<style>
-body {{ font: 15px/1.5 system-ui, sans-serif; max-width: 70rem; margin: 2rem auto; padding: 0 1rem }}
-table {{ border-collapse: collapse; font-variant-numeric: tabular-nums }}
-th, td {{ padding: .2rem .8rem; border-bottom: 1px solid #ddd; text-align: right }}
-th:first-child, td:first-child {{ text-align: left }}
-section {{ display: flex; flex-wrap: wrap; gap: 1rem; margin: 1rem 0; overflow-x: auto }}
-figure {{ margin: 0; width: 22rem; overflow-wrap: anywhere }}
-section > img {{ width: 22rem }}
-</style>
-<h1>{title}</h1>
-{body}
-</html>
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 70rem; margin: 2rem auto; padding: 0 1rem }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums }
+th, td { padding: .2rem .8rem; border-bottom: 1px solid #ddd; text-align: right }
+th:first-child, td:first-child { text-align: left }
+section { display: flex; flex-wrap: wrap; gap: 1rem; margin: 1rem 0; overflow-x: auto }
+figure { margin: 0; width: 22rem; overflow-wrap: anywhere }
+section > img { width: 22rem }
 """
 
 
@@ -61,18 +50,11 @@ def save_report(evaluation: Evaluation, path: StrPath) -> None:
         f"<ul>{_each('li', evaluation.failures[:_FAILURES_SHOWN])}</ul>",
     ]
     with private_file(path) as file:
-        file.write(
-            _PAGE.format(title=escape(evaluation.title), body="\n".join(parts)).encode(errors="replace")
-        )
+        file.write(html_page(evaluation.title, _STYLE, "\n".join(parts)).encode(errors="replace"))
 
 
 def _each(tag: str, texts: Iterable[str]) -> str:
     return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
-
-
-def _picture(png: io.BytesIO, description: str) -> str:
-    encoded = base64.b64encode(png.getvalue()).decode()
-    return f'<img alt="{escape(description)}" src="data:image/png;base64,{encoded}">'
 
 
 def _worst_pairs(evaluation: Evaluation, *, same: bool) -> str:
@@ -84,20 +66,19 @@ def _worst_pairs(evaluation: Evaluation, *, same: bool) -> str:
         faces = [face for position in positions if isinstance(face := evaluation.faces[position], Face)]
         photos = [evaluation.photos[position] for position in positions]
         caption = f"Score {scores[pair]:.1f}: " + " and ".join(f"{p.person} ({p.path.name})" for p in photos)
-        Image.fromarray(np.hstack([face.portrait for face in faces])).save(png := io.BytesIO(), "PNG")
-        figures.append(f"<figure>{_picture(png, 'The two faces')}{_each('figcaption', [caption])}</figure>")
+        picture = html_image(np.hstack([face.portrait for face in faces]), "The two faces")
+        figures.append(f"<figure>{picture}{_each('figcaption', [caption])}</figure>")
     return "".join(figures)
 
 
 def _chart(title: str, draw: Callable[[Axes, Evaluation], None], evaluation: Evaluation) -> str:
-    figure = Figure(figsize=(4, 3.4), layout="constrained")
+    figure = Figure(figsize=(4, 3.4), dpi=150, layout="constrained")
     axes = figure.add_subplot(title=title, ylim=(0, 1.02), axisbelow=True)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(alpha=0.3)
     draw(axes, evaluation)
     axes.legend(loc="lower right", fontsize="small")
-    figure.savefig(png := io.BytesIO(), format="png", dpi=150)
-    return _picture(png, title)
+    return html_image(figure, title)
 
 
 def _draw_roc(axes: Axes, evaluation: Evaluation) -> None:

@@ -99,11 +99,8 @@ def _detect(search: _Search, photo: NamedBytes) -> Face | None:
 def _save(file: Path, face: Face | None) -> None:
     parts = {field.name: getattr(face, field.name, None) for field in fields(Face)}
     arrays: dict[str, Any] = {name: part for name, part in parts.items() if part is not None}
-    try:
-        with private_file(file) as output:
-            np.savez(output, **arrays)
-    except OSError as error:
-        raise FacegraphError(f"Cannot write to the cache {file.parent}: {error.strerror}") from error
+    with private_file(file) as output:
+        np.savez(output, **arrays)
 
 
 def _load(file: Path) -> Face | None:

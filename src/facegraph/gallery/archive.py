@@ -29,21 +29,21 @@ def export(database: Database, path: StrPath) -> int:
     database.require()
     if Path(path).exists() and (database.path.samefile(path) or not _is_export(path)):
         raise GalleryError(f"{path} exists and is not an export, so it was left alone. Choose another path.")
-    with database.reading() as connection:
-        try:
-            with private_file(path) as file, zipfile.ZipFile(file, "w") as archive:
-                model = store.header(connection).model_name
-                header = {"format": FORMAT, "version": FORMAT_VERSION, "model": model}
-                archive.writestr(_HEADER, json.dumps(header))
-                lines = []
-                for face, name, crop in store.crops_after(connection, 0):
-                    portrait = f"faces/{face}.png"
-                    archive.writestr(portrait, crop.portrait)
-                    record = crop._asdict() | {"geometry": json.loads(crop.geometry), "portrait": portrait}
-                    lines.append(json.dumps({"person": name, **record}) + "\n")
-                archive.writestr(_FACES, "".join(lines), zipfile.ZIP_DEFLATED)
-        except OSError as error:
-            raise GalleryError(f"{path} cannot be written: {error.strerror}.") from error
+    with (
+        database.reading() as connection,
+        private_file(path, GalleryError) as file,
+        zipfile.ZipFile(file, "w") as archive,
+    ):
+        model = store.header(connection).model_name
+        header = {"format": FORMAT, "version": FORMAT_VERSION, "model": model}
+        archive.writestr(_HEADER, json.dumps(header))
+        lines = []
+        for face, name, crop in store.crops_after(connection, 0):
+            portrait = f"faces/{face}.png"
+            archive.writestr(portrait, crop.portrait)
+            record = crop._asdict() | {"geometry": json.loads(crop.geometry), "portrait": portrait}
+            lines.append(json.dumps({"person": name, **record}) + "\n")
+        archive.writestr(_FACES, "".join(lines), zipfile.ZIP_DEFLATED)
     return len(lines)
 
 

@@ -4,7 +4,7 @@ from itertools import combinations_with_replacement, islice, zip_longest
 
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats, Integers
+from facegraph.arrays import Bytes, Floats, Integers, first_rows
 from facegraph.matching.pairs import POSE_YAWS, Oriented, Pair, nearest_pose, orient
 
 _FEWEST_PEOPLE = 3
@@ -28,7 +28,7 @@ class ReferenceFaces:
     def faces(self, pose: str, most: int) -> list[Oriented]:
         """One random face each of at most `most` people."""
         rows = self._shuffled(pose)
-        firsts = np.sort(np.unique(self._people[rows], return_index=True)[1])
+        firsts = first_rows(self._people[rows])
         return [self._pair(row, row)[1] for row in rows[firsts[:most]]]
 
     def true_pairs(self, source_pose: str, target_pose: str, most: int) -> list[Pair]:

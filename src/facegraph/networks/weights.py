@@ -77,17 +77,18 @@ def pull(name: str, source: StrPath | None = None, progress: Progress | None = N
         raise ModelError(f"There is nothing to pull for {name!r}. Models to pull: {', '.join(WEIGHTS)}.")
     folder = home()
     try:
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)  # Fail before any download.
         for weight in WEIGHTS[name]:
             target = folder / weight.name
             if not (target.is_file() and _is_intact(weight, target.read_bytes())):
                 content = _download(weight, progress) if source is None else _copy(weight, Path(source))
-                with private_file(target) as file:
+                with private_file(target, ModelError) as file:
                     file.write(content)
         for weight, convert, converted in (
             (YUNET, for_any_size, _YUNET_ONNX),
             (DLIB, convert_to_onnx, _DLIB_ONNX),
         ):
-            with private_file(folder / converted) as file:
+            with private_file(folder / converted, ModelError) as file:
                 file.write(convert((folder / weight.name).read_bytes()))
     except OSError as error:
         raise ModelError(f"Cannot pull {name} into {folder}: {error}") from error

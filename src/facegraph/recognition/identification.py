@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facegraph.arrays import Floats, Integers
+from facegraph.arrays import Floats, Integers, first_rows
 from facegraph.detection.face import Face
 from facegraph.detection.quality import flaw
 from facegraph.options import DEFAULT_FMR, DEFAULT_TOP, Method, check_options
@@ -45,7 +45,7 @@ def identify_face(
     check_options(method=method, fmr=fmr, top=top)
     first_scores = model.score(template[None], enrolled.templates)[0]
     order = np.argsort(-first_scores, kind="stable")
-    rows = order[_firsts(enrolled.people[order])][: max(top, SHORT_LIST[method])]
+    rows = order[first_rows(enrolled.people[order])][: max(top, SHORT_LIST[method])]
     scores = first_scores[rows]
     if looked_at := rows[: SHORT_LIST[method]].tolist():
         scores[: len(looked_at)] = model.score_faces(
@@ -55,7 +55,7 @@ def identify_face(
 
     best = int(rows[ranking[0]])
     others = order[enrolled.people[order] != enrolled.people[best]]
-    runners_up = _firsts(enrolled.people[others])
+    runners_up = first_rows(enrolled.people[others])
     shift = _common_likeness(first_scores[others], runners_up, enrolled.total_faces)
     if len(runners_up) < _TELLING_RUNNERS_UP:
         shift = max(shift, float(model.setting_margin(tint(face), tint(enrolled.face_at(best)))))
@@ -72,11 +72,6 @@ def identify_face(
     reason = flaw(face)
     is_known = reason is None and candidates[0].fmr <= fmr
     return Match(face.box, candidates[0].person if is_known else None, candidates, reason)
-
-
-def _firsts(people: Integers) -> Integers:
-    """The position of each person's first row, in order."""
-    return np.sort(np.unique(people, return_index=True)[1])
 
 
 def _common_likeness(scores: Floats, runners_up: Integers, total_faces: int) -> float:

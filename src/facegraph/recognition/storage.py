@@ -55,11 +55,8 @@ def save(model: object, path: StrPath) -> None:
         "version": FORMAT_VERSION,
         "model": _flatten(model, "model", arrays, {}),
     }
-    try:
-        with private_file(path) as file:
-            np.savez(file, manifest=np.frombuffer(json.dumps(manifest).encode(), np.uint8), **arrays)
-    except OSError as error:
-        raise ModelError(f"{path} cannot be written: {error.strerror}") from error
+    with private_file(path, ModelError) as file:
+        np.savez(file, manifest=np.frombuffer(json.dumps(manifest).encode(), np.uint8), **arrays)
 
 
 def load(path: StrPath) -> Any:

@@ -10,6 +10,7 @@ from facegraph.arrays import Floats
 from facegraph.errors import FacegraphError
 from facegraph.files import StrPath, private_file
 from facegraph.reference.graph import centralities
+from facegraph.wording import shortened
 
 _FORMATS = ("png", "svg", "pdf")
 _LINKS_A_NODE = 3
@@ -34,7 +35,7 @@ def draw_graph(edges: Floats, labels: Sequence[str], path: StrPath) -> None:
         raise ValueError(f"{len(edges)} nodes need as many labels, not {len(labels)}")
     measures = vars(centralities(edges))
     leaders = {name: np.argsort(-values, kind="stable")[:_NAMED_NODES] for name, values in measures.items()}
-    names = [label if len(label) <= _LABEL_LENGTH else label[: _LABEL_LENGTH - 1] + "…" for label in labels]
+    names = [shortened(label, _LABEL_LENGTH) for label in labels]
     weights = edges * (1 - np.eye(len(edges)))
     places = _layout(weights)
 

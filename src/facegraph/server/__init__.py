@@ -1,5 +1,5 @@
 """An HTTP API and a page over one gallery. Needs the extra `server`."""
 
-from facegraph.server.launch import DEFAULT_PORT, serve
+from facegraph.server.launch import serve
 
-__all__ = ["DEFAULT_PORT", "serve"]
+__all__ = ["serve"]

@@ -1,7 +1,6 @@
 """The application: the API, the page, and errors as JSON."""
 
 from collections.abc import Awaitable, Callable, Iterable
-from importlib.metadata import version
 from importlib.resources import files
 from pathlib import PurePath
 
@@ -10,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartParser
 
+from facegraph import __version__
 from facegraph.errors import FacegraphError, PhotoError
 from facegraph.gallery import Gallery, InvalidNameError, NameTakenError, NoGalleryError, NotEnrolledError
 from facegraph.server.api import api_router
@@ -35,7 +35,7 @@ def create_app(gallery: Gallery, *, tokens: Iterable[str], jobs: int) -> FastAPI
     MultiPartParser.spool_max_size = MAX_REQUEST_BYTES  # Or photos over 1 MiB would pass through the disk.
     app = FastAPI(
         title="facegraph",
-        version=version("facegraph"),
+        version=__version__,
         description=_DESCRIPTION,
         docs_url=None,  # Both load scripts from the internet.
         redoc_url=None,
@@ -63,9 +63,8 @@ def create_app(gallery: Gallery, *, tokens: Iterable[str], jobs: int) -> FastAPI
     async def explain_refusal(request: Request, error: HTTPException) -> Response:
         headers = error.headers
         if error.status_code == 405 and (methods := app.openapi()["paths"].get(request.url.path)):
-            headers = {
-                "Allow": ", ".join(methods).upper()
-            }  # Starlette names those of the path's first route.
+            # Starlette names only those of the path's first route.
+            headers = {"Allow": ", ".join(methods).upper()}
         return refusal(error.status_code, error.detail, headers)
 
     @app.exception_handler(RequestValidationError)

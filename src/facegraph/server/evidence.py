@@ -1,27 +1,17 @@
 """An explanation as JSON, with what the page needs to morph one face onto the other."""
 
-import base64
-import io
 from typing import Any
 
-from PIL import Image
-
-from facegraph.detection.face import Face
 from facegraph.images import NamedBytes
+from facegraph.pages import png_as_text, to_png
 from facegraph.recognition.evidence import explain
 from facegraph.recognition.records import Record, verify_record
 
 
 def explanation_record(a: NamedBytes, b: NamedBytes, **options: Any) -> Record:
     explanation = explain(a, b, **options)
-    face_a, face_b = map(_encoded, explanation.faces)
+    face_a, face_b = (png_as_text(to_png(face.colour_crop)) for face in explanation.faces)
     return verify_record(a.name, b.name, explanation.verification) | {
-        "evidence": base64.b64encode(explanation.png()).decode(),
+        "evidence": png_as_text(explanation.png()),
         "morph": {"a": face_a, "b": face_b, "flow": explanation.flow.astype(float).round(2).tolist()},
     }
-
-
-def _encoded(face: Face) -> str:
-    png = io.BytesIO()
-    Image.fromarray(face.colour_crop).save(png, "PNG")
-    return base64.b64encode(png.getvalue()).decode()

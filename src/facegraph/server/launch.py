@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from facegraph.errors import FacegraphError
 from facegraph.files import StrPath
+from facegraph.options import DEFAULT_PORT
 
 if TYPE_CHECKING:
     from facegraph.recognition.model import Model
 
 HOST = "127.0.0.1"
-DEFAULT_PORT = 8000
 
 
 def serve(

@@ -43,11 +43,8 @@ class Explanation(Findings):
         if path.exists() and any(photo.exists() and path.samefile(photo) for photo in self.inputs):
             raise FacegraphError(f"{path} is one of the two photos: name another file to write")
         content = self.png() if path.suffix.lower() == ".png" else self.html().encode()
-        try:
-            with private_file(path) as file:
-                file.write(content)
-        except OSError as error:
-            raise FacegraphError(f"{path} cannot be written: {error.strerror}") from error
+        with private_file(path) as file:
+            file.write(content)
 
 
 def explain(

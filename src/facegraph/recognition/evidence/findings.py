@@ -10,6 +10,7 @@ from facegraph.detection.face import CROP_SIZE, Face
 from facegraph.matching.pairs import Correspondence
 from facegraph.matching.pyramid import pixel_grid
 from facegraph.recognition.results import Verification
+from facegraph.wording import odds
 
 _HEADLINES = {
     "same": "The same person",
@@ -67,10 +68,3 @@ def smooth_flow(points: Floats, matched: Floats) -> Floats:
     pixels = pixel_grid((CROP_SIZE, CROP_SIZE))
     plate = RBFInterpolator(points, matched - points, smoothing=_STIFFNESS)
     return np.asarray(plate(pixels.reshape(-1, 2)), np.float32).reshape(pixels.shape)
-
-
-def odds(rate: float) -> str:
-    """A false-match rate as people say it."""
-    if rate < 1e-6:
-        return "under 1 in 1,000,000"
-    return f"{rate:.0%}" if rate > 0.1 else f"1 in {float(f'{1 / rate:.2g}'):,.0f}"

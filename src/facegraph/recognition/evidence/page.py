@@ -1,19 +1,14 @@
 """An explanation as one HTML file that loads nothing else."""
 
-import base64
 from html import escape
 
 from matplotlib.figure import Figure
 
+from facegraph.pages import html_image, html_page
 from facegraph.recognition.evidence import panels
 from facegraph.recognition.evidence.findings import Findings
 
-_PAGE = """<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy"
-      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<title>{headline}</title>
-<style>
+_STYLE = """
 body {{ font: 16px/1.5 system-ui, sans-serif; color: {ink}; max-width: 72rem; margin: 2rem auto }}
 h1, body > p, main {{ margin: 0 1rem 1rem }}
 h1 {{ color: {colour}; margin-bottom: 0 }}
@@ -26,13 +21,6 @@ img, table {{ width: 100%; table-layout: fixed; text-align: left; overflow-wrap:
 td {{ background: {grey}22; padding: .2rem .6rem }}
 td span {{ float: right; color: {grey} }}
 .shared {{ background: {alike}44 }}
-</style>
-<h1>{headline}</h1>
-<p>{summary}</p>
-<main>
-{sections}
-</main>
-</html>
 """
 
 
@@ -42,15 +30,10 @@ def page(findings: Findings) -> str:
         for panel in (panels.MATCHES, panels.WARP, panels.AGREEMENT, panels.SCORES)
     ]
     nearest = _section(panels.NEAREST_TITLE, _nearest_table(findings), panels.NEAREST_CAPTION, wide=True)
-    return _PAGE.format(
-        headline=findings.headline,
-        summary=escape(findings.summary),
-        sections="\n".join([*pictures, nearest]),
-        colour=panels.DECISION_COLOURS[findings.verification.decision],
-        ink=panels.INK,
-        grey=panels.GREY,
-        alike=panels.ALIKE,
-    )
+    colour = panels.DECISION_COLOURS[findings.verification.decision]
+    style = _STYLE.format(colour=colour, ink=panels.INK, grey=panels.GREY, alike=panels.ALIKE)
+    body = f"<p>{escape(findings.summary)}</p><main>{''.join(pictures)}{nearest}</main>"
+    return html_page(findings.headline, style, body)
 
 
 def _section(title: str, content: str, caption: str, *, wide: bool) -> str:
@@ -63,8 +46,7 @@ def _picture(panel: panels.Panel, findings: Findings) -> str:
     height = min(2.6, 5.4 / panel.aspect)
     figure = Figure((height * panel.aspect, height), dpi=160)
     panel.draw(figure.add_axes((0, 0, 1, 1)), findings)
-    content = base64.b64encode(panels.to_png(figure)).decode()
-    return f'<img alt="{panel.title}" src="data:image/png;base64,{content}">'
+    return html_image(figure, panel.title)
 
 
 def _nearest_table(findings: Findings) -> str:

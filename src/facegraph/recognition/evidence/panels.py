@@ -1,13 +1,11 @@
 """The pictures of an explanation, each drawn into axes that the poster or the page provides."""
 
-import io
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.figure import Figure
 
 from facegraph.arrays import Bytes, Floats
 from facegraph.detection.face import CROP_MARGIN, CROP_SIZE
@@ -103,12 +101,6 @@ NEAREST_CAPTION = "Photos of one person tend to resemble the same few. Shared on
 def shared_labels(findings: Findings) -> set[str]:
     for_a, for_b = ({label for label, _ in nearest} for nearest in findings.nearest)
     return for_a & for_b
-
-
-def to_png(figure: Figure) -> bytes:
-    content = io.BytesIO()
-    figure.savefig(content, format="png", facecolor="white")
-    return content.getvalue()
 
 
 def _show(axes: Axes, picture: Bytes | Floats, name: str, left: float = 0) -> None:

@@ -5,9 +5,11 @@ import textwrap
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from facegraph.pages import to_png
 from facegraph.recognition.evidence import panels
 from facegraph.recognition.evidence.findings import Findings
 from facegraph.recognition.evidence.panels import ALIKE, DECISION_COLOURS, GREY, INK
+from facegraph.wording import shortened
 
 # In inches, from the top left.
 _WIDTH, _HEIGHT, _EDGE, _GUTTER, _FACE = 12.0, 8.3, 0.4, 0.25, 2.635
@@ -34,7 +36,7 @@ def poster(findings: Findings) -> bytes:
     _draw_nearest(
         _section(figure, panels.NEAREST_TITLE, panels.NEAREST_CAPTION, left, 5.35, width, 2), findings
     )
-    return panels.to_png(figure)
+    return to_png(figure)
 
 
 def _section(
@@ -62,7 +64,7 @@ def _draw_nearest(axes: Axes, findings: Findings) -> None:
         for row, (label, similarity) in enumerate(nearest):
             colour = ALIKE if label in shared else GREY
             axes.barh(row, max(similarity / best, 0.02), 0.78, left, color=colour, alpha=0.3)
-            short = label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
+            short = shortened(label, _LONGEST_LABEL)
             axes.text(left + 0.03, row, short, color=INK, va="center", parse_math=False)
             axes.text(left + 0.97, row, f"{similarity:.2f}", color=GREY, va="center", ha="right")
     axes.set(xlim=(0, 2.1), ylim=(4.6, -1.6))

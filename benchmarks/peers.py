@@ -2,7 +2,7 @@
 
     python benchmarks/peers.py FACES PEER_PYTHON
 
-FACES holds lfw/. PEER_PYTHON is the interpreter of an environment with `face_recognition`.
+FACES holds lfw/ and london/. PEER_PYTHON is the interpreter of an environment with `face_recognition`.
 `pretrained` must have been pulled. docs/speed.md gives the method.
 
 A child's peak memory counts its parent's, so this file leaves all that is numeric to peers_inside.py.
@@ -147,17 +147,22 @@ def describing(options, scratch):
 
 def start_up(options, scratch):
     pair = next(iter(lfw_people(options.faces, 2).values()))[:2]
-    commands = {model: (*FACEGRAPH, "verify", *pair, "--json", "--model", model) for model in MODELS}
-    commands = {"face_recognition": (*options.peer, "verify", *pair), **commands}
+    turned = [next((options.faces / "london").rglob(f"001_{view}.jpg")) for view in ("03", "01")]
+    peer = "`face_recognition`"
+    commands = {peer: (*options.peer, "verify", *pair)} | {
+        f"`{model}`{kind}": (*FACEGRAPH, "verify", *photos, "--json", "--model", model)
+        for kind, photos in (("", pair), (", front against profile", turned))
+        for model in MODELS
+    }
     rounds = [{name: run(*command) for name, command in commands.items()} for _ in range(options.sized(5))]
     medians = {name: statistics.median(runs[name].seconds for runs in rounds) for name in commands}
     rows = [
         (
-            f"`{name}`",
+            name,
             f"{seconds:.2f}",
-            f"{seconds / medians['face_recognition']:.2f}",
+            f"{seconds / medians[peer]:.2f}",
             f"{rounds[0][name].mebibytes:.0f}",
-            f"{first_run(commands[name], scratch / name).seconds - seconds:+.2f}" if name in MODELS else "",
+            "" if name == peer else f"{first_run(commands[name], scratch).seconds - seconds:+.2f}",
         )
         for name, seconds in medians.items()
     ]
@@ -165,8 +170,9 @@ def start_up(options, scratch):
     table("`verify A B`, whole process", header, rows)
 
 
-def first_run(command, folder):
+def first_run(command, scratch):
     """Run from a fresh copy of the package, with none of its bytecode or compiled kernels."""
+    folder = Path(tempfile.mkdtemp(dir=scratch))
     package = Path(find_spec("facegraph").origin).parent
     shutil.copytree(package, folder / "facegraph", ignore=shutil.ignore_patterns("__pycache__"))
     return run(

@@ -29,6 +29,7 @@ from facegraph.gallery.search import Search
 from facegraph.options import DEFAULT_FMR
 from facegraph.parallel import Workers, single_threaded_libraries
 from facegraph.recognition.experts import conditions_in
+from facegraph.recognition.identification import SHORT_LIST
 
 CHUNK = 20_000
 SMALL = 1000
@@ -112,7 +113,7 @@ def measure_search(database, model, chunks, queries):
     search = Search(database, ModelBinding(database, model))
 
     def best_score(query):
-        return model.score(query[None], search.shortlist(model, query).templates).max()
+        return model.score(query[None], search.shortlist(model, query, SHORT_LIST["auto"]).templates).max()
 
     first = seconds(best_score, queries[0])
     exact = faiss.IndexFlatIP(queries.shape[1])
@@ -148,14 +149,13 @@ def measure_commands(paths, model, photo, faces):
                     times.setdefault((f"{work.__name__} one person", size), []).append(
                         seconds(work, *arguments)
                     )
-                    gallery.identify(
-                        photo, method="graph"
-                    )  # So that each change has a block of the index to erase.
+                    # So that each change has a block of the index to erase.
+                    gallery.identify(photo, method="graph")
     for work in dict.fromkeys(work for work, _ in times):
         report(f"{work}, {faces:,} / {SMALL:,} faces", times[work, "large"], times[work, "small"])
-    extra = (peaks["large"] - peaks["small"]) / (faces - SMALL)
+    large, small = peaks["large"], peaks["small"]
     print(
-        f"peak memory of identify: {peaks['large'] / 2**20:.0f} MiB, {extra:.0f} bytes for each further face"
+        f"peak MiB of identify: {large / 2**20:.0f} / {small / 2**20:.0f}; in all, {large / faces:.0f} bytes a face"
     )
 
 

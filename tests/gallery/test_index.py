@@ -66,7 +66,7 @@ def test_the_index_finds_what_an_exact_scan_finds(large, builtin, crowd):
     approximate.catch_up(connection)
     connection.close()
     exact_ids = builtin.score(queries, crowd).argmax(axis=1) + 4  # After the three real faces, from 1.
-    assert all(face in approximate.nearest(query) for face, query in zip(exact_ids, queries, strict=True))
+    assert all(face in approximate.nearest(query, 16) for face, query in zip(exact_ids, queries, strict=True))
 
 
 def test_a_search_opens_the_index_and_scores_exactly(large, gallery, photos, large_bytes):
@@ -126,3 +126,9 @@ def test_a_gallery_that_cannot_be_written_is_searched_without_its_index(large, p
     )
     assert best(large, photos["Grace"][2]).person == "Grace"
     assert not sql(large.path, INDEX_ROWS)
+
+
+@pytest.mark.parametrize("top", [150, 10 * CROWD])
+def test_a_long_list_of_candidates_is_not_cut_short(large, photos, top):
+    (match,) = large.identify(photos["Grace"][2], top=top, method="graph")
+    assert len(match.candidates) == min(top, CROWD + 2)

@@ -15,6 +15,12 @@ LOCK_WAIT_SECONDS = 120
 # Larger files are too slow to check on every opening: their damage is reported when it is met.
 CHECKED_BYTES = 64 * 2**20
 
+_SETTINGS = (
+    "secure_delete = ON",
+    "temp_store = MEMORY",
+    "synchronous = EXTRA",
+    "cache_size = -32768",  # KiB, at most. A search reads rows from all over a large gallery.
+)
 _PROBLEMS = {
     sqlite3.SQLITE_NOTADB: "is not a facegraph gallery",
     sqlite3.SQLITE_CORRUPT: "is damaged; restore it from a backup or an export",
@@ -105,7 +111,7 @@ class Database:
                     check_same_thread=False,
                 )
             try:
-                for setting in ("secure_delete = ON", "temp_store = MEMORY", "synchronous = EXTRA"):
+                for setting in _SETTINGS:
                     connection.execute(f"PRAGMA {setting}")
             except sqlite3.Error:
                 connection.close()

@@ -18,7 +18,9 @@ from facegraph.recognition.model import Model
 
 # A search keeps the faces within this many coding errors of the best: few when the best stands out.
 MARGIN = 3.0
-FEWEST, MOST = 100, 1000
+MOST = 1000
+# It keeps at least this many faces for each person who is wanted, since one person's faces come together.
+FACES_A_PERSON = 4
 TRAINING_FACES = 8192
 
 _CODEBOOK = -1  # Its block number in the table.
@@ -74,14 +76,15 @@ class ApproximateIndex:
                 codes[block] = np.frombuffer(_read(connection, row), np.uint8)
         self._loaded = _Stored(codebook, rows)
 
-    def nearest(self, template: Floats) -> list[int]:
-        """The ids whose codes score highest. A few may be of faces that are gone."""
+    def nearest(self, template: Floats, people: int) -> list[int]:
+        """The ids whose codes score highest, enough for this many people. Some may be of faces that are gone."""
         codebook = self._loaded.codebook
         assert codebook is not None
         query = codebook.queries(self.model, template[None])
-        (scores,), (slots,) = self._index.search(query, MOST)
+        fewest = min(FACES_A_PERSON * people, self._index.ntotal)
+        (scores,), (slots,) = self._index.search(query, max(fewest, MOST))
         in_reach = np.count_nonzero(scores >= scores[0] - MARGIN * np.linalg.norm(query * codebook.errors))
-        nearest: list[int] = slots[: max(int(in_reach), FEWEST)].tolist()
+        nearest: list[int] = slots[: max(int(in_reach), fewest)].tolist()
         return nearest
 
 

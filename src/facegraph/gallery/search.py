@@ -18,7 +18,7 @@ from facegraph.gallery.database import Database
 from facegraph.images import Photo, photo_label
 from facegraph.options import Method
 from facegraph.recognition.choice import choose_face
-from facegraph.recognition.identification import Enrolled, identify_face
+from facegraph.recognition.identification import SHORT_LIST, Enrolled, identify_face
 from facegraph.recognition.model import Model
 from facegraph.recognition.results import Match
 
@@ -66,6 +66,7 @@ class Search:
         self._memory: _Memory | None = None
 
     def name_faces(self, probes: Probes, *, top: int, method: Method, fmr: float) -> list[Match]:
+        people = max(top, SHORT_LIST[method], SHORT_LIST["auto"])
         while True:
             model = self._binding.current()
             if probes.described_by != model.identity:
@@ -75,15 +76,15 @@ class Search:
                 # The dense look runs outside any transaction, so it holds up no other thread or process.
                 return [
                     identify_face(model, face, template, enrolled, top=top, method=method, fmr=fmr)
-                    if (enrolled := self.shortlist(model, template)).total_faces
+                    if (enrolled := self.shortlist(model, template, people)).total_faces
                     else Match(face.box, None, ())
                     for face, template in zip(probes.faces, probes.templates, strict=True)
                 ]
             except _OvertakenError:
                 continue
 
-    def shortlist(self, model: Model, template: Floats) -> Enrolled:
-        """The faces worth scoring against a template: all of a small gallery, or the best by its index."""
+    def shortlist(self, model: Model, template: Floats, people: int) -> Enrolled:
+        """The faces worth scoring to rank this many people: all of a small gallery, or the best by its index."""
         self._complete_index(model)
         with self._database.reading() as connection:
             header = store.header(connection)
@@ -95,7 +96,7 @@ class Search:
             if isinstance(memory.faces, Enrolled):
                 return memory.faces
             return _enrolled(
-                store.templates(connection, memory.faces.nearest(template)), header, memory.load_face
+                store.templates(connection, memory.faces.nearest(template, people)), header, memory.load_face
             )
 
     def _complete_index(self, model: Model) -> None:

@@ -35,9 +35,8 @@ def page(browser, server):
     page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
     allowed = (str(server.client.base_url), "blob:", "data:")
     page.on("request", lambda request: request.url.startswith(allowed) or problems.append(request.url))
-    page.on(
-        "filechooser", lambda chooser: None
-    )  # Interception starts late otherwise, and a key can outrun it.
+    # Interception starts late otherwise, and a key can outrun it.
+    page.on("filechooser", lambda chooser: None)
     page.goto(server.link)
     yield page
     page.close()

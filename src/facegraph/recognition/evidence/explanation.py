@@ -67,8 +67,9 @@ def explain(
         faces,
         model.dense.correspond(*faces),
         float(threshold(fmr)) + margin,
+        margin,
         stranger_scores + margin,
-        true_scores,
+        true_scores + margin,
         nearest=tuple(model.nearest_nodes(chosen, _NEAREST_PEOPLE) for chosen in faces),
         inputs=tuple(Path(photo).absolute() for photo in (a, b) if isinstance(photo, str | os.PathLike)),
     )

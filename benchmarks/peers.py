@@ -183,9 +183,7 @@ def first_run(command, scratch):
 
 def growth(options, scratch):
     """The exponent is the power of the size by which a cost grows, less that of starting the process."""
-    everyone = [
-        (name, photo) for name, photos in lfw_people(options.faces, 2).items() for photo in photos[:10]
-    ]
+    everyone = [(name, photo) for name, photos in lfw_people(options.faces, 1).items() for photo in photos]
 
     def some_photos(count):
         people = {}
@@ -200,21 +198,21 @@ def growth(options, scratch):
         (
             "enroll",
             "photos",
-            options.sized(200),
+            options.sized(700),
             some_photos,
             lambda folder: (f"{folder}.db", folder, "--model", "pretrained"),
         ),
         (
             "group",
             "photos",
-            options.sized(200),
+            options.sized(700),
             some_photos,
             lambda folder: (folder, "--model", "pretrained"),
         ),
         (
             "train",
             "people",
-            max(12, options.sized(12)),
+            max(12, options.sized(50)),
             some_people,
             lambda folder: (folder, "-o", f"{folder}.npz"),
         ),

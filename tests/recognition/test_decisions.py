@@ -137,3 +137,10 @@ def test_only_faces_that_get_a_second_look_are_loaded(builtin, hopper):
 
     builtin.score_faces(faces[0], templates[0], templates, face_at, "auto")
     assert loaded == [1]
+
+
+def test_a_pair_that_only_its_setting_holds_back_is_told_so(builtin, hopper):
+    plain = facegraph.verify(hopper, hopper[:, ::-1], model=builtin)
+    rate = float(builtin.false_match_rate(plain.score - 1))
+    answer = facegraph.verify(hopper, hopper[:, ::-1], model=builtin, fmr=rate)
+    assert (answer.decision, "camera and light" in answer.reason) == ("inconclusive", True)

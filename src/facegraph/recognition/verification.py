@@ -98,6 +98,8 @@ def compare(
             decision = "same"
         elif true_pairs_below <= _MISSED_TRUE_PAIRS and rate >= _COMMON_AMONG_STRANGERS:
             decision = "different"
+        elif model.false_match_rate(score) <= fmr:
+            reason = "the photos seem to share a camera and light, in which strangers can score as high"
         else:
             reason = "the score is too low to rule out strangers, and too high to rule out one person"
     if reason and model.name == "builtin":

@@ -62,7 +62,7 @@ class Findings:
         result = self.verification
         summary = f"Score {result.score:.1f}. Of pairs of strangers, {odds(result.fmr)} score as high."
         if self.setting_margin:
-            summary += " The photos seem to share a camera and light, which raises anyone's score."
+            summary += " That allows for a shared camera and light."
         return f"{summary} No decision, since {result.reason}." if result.reason else summary
 
 

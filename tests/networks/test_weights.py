@@ -107,6 +107,7 @@ def test_errors_say_what_to_do(tmp_path, home, weights_dir):
         weights.pull("builtin", tmp_path)
     with pytest.raises(ModelError, match="models pull pretrained"):
         weights.dlib_path()
+    home.rmdir()
     home.write_text("a file where the folder should be")
     with pytest.raises(ModelError, match="Cannot pull"):
         weights.pull("pretrained", weights_dir)

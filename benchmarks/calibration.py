@@ -27,7 +27,6 @@ from facegraph.options import DEFAULT_FMR
 from facegraph.recognition.calibration import threshold
 from facegraph.recognition.grouping import group_templates
 from facegraph.recognition.identification import Enrolled, identify_face
-from facegraph.recognition.setting import tint
 from facegraph.recognition.training import train_on_faces
 from facegraph.recognition.verification import compare
 
@@ -216,7 +215,7 @@ def check_grouping(bench: Bench) -> Iterator[Row]:
     chosen = np.isin(lfw.everyone, names[counts >= 5])
     places = lfw.places[chosen[lfw.places]]
     groups = np.arange(len(chosen))
-    tints = np.array([tint(face) for face in lfw.faces])[chosen[lfw.places]]
+    tints = np.array([face.tint for face in lfw.faces])[chosen[lfw.places]]
     for rows in group_templates(bench.model, lfw.templates[chosen[lfw.places]], tints, places):
         groups[places[rows]] = places[rows[0]]
     figures = metrics.pairwise_f_score(groups[chosen], lfw.everyone[chosen])

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import cv2
+import numpy as np
+
 from facegraph.arrays import Bytes, Floats
 from facegraph.detection.canvas import to_grey
 
@@ -57,3 +60,10 @@ class Face:
     def crop(self) -> Bytes:
         """`colour_crop` in grey, which is what the graph and the dense matcher see."""
         return to_grey(self.colour_crop)
+
+    @cached_property
+    def tint(self) -> Floats:
+        """The chroma of the skin and of the surroundings. It follows camera and lamp, but not brightness."""
+        chroma = cv2.cvtColor(self.portrait[::4, ::4], cv2.COLOR_RGB2YCrCb)[..., 1:]
+        skin, surroundings = chroma[15:28, 14:26], chroma[:28, [0, 1, 2, -3, -2, -1]]
+        return np.concatenate([np.median(part, axis=(0, 1)) for part in (skin, surroundings)])

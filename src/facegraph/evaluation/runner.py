@@ -19,7 +19,6 @@ from facegraph.options import Method, Progress, check_options
 from facegraph.parallel import Workers
 from facegraph.recognition.catalog import load_model
 from facegraph.recognition.model import Model
-from facegraph.recognition.setting import tint
 from facegraph.recognition.training import TrainingOptions, train_on_faces
 
 
@@ -90,7 +89,7 @@ def evaluate(
 
 def _stated_rates(model: Model, trials: Trials, faces: Sequence[Face | FacegraphError]) -> Floats:
     """The `fmr` that `verify` would give each pair."""
-    tints = np.array([tint(face) if isinstance(face, Face) else np.full(4, np.nan) for face in faces])
+    tints = np.array([face.tint if isinstance(face, Face) else np.full(4, np.nan) for face in faces])
     margins = model.setting_margin(tints[trials.first], tints[trials.second])
     return model.false_match_rate(trials.scores[FUSED] - margins)
 

@@ -18,7 +18,6 @@ from facegraph.recognition.catalog import load_model
 from facegraph.recognition.linear_score import LinearScore, tangent_point
 from facegraph.recognition.linkage import link_by_average
 from facegraph.recognition.model import Model
-from facegraph.recognition.setting import tint
 
 # More faces hold more look-alikes. Past this many, the rate falls with the root of their number.
 _FACES_AT_FULL_RATE = 250
@@ -124,5 +123,5 @@ def _describe_photo(shared: tuple[Model, bool], photo: Photo) -> list[tuple[Box,
     faces = model.find_faces(photo, cropped=cropped)
     templates = model.describe(faces)
     return [
-        (face.box, flaw(face), template, tint(face)) for face, template in zip(faces, templates, strict=True)
+        (face.box, flaw(face), template, face.tint) for face, template in zip(faces, templates, strict=True)
     ]

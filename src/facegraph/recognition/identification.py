@@ -12,7 +12,6 @@ from facegraph.options import DEFAULT_FMR, DEFAULT_TOP, Method, check_options
 from facegraph.recognition.calibration import threshold
 from facegraph.recognition.model import Model
 from facegraph.recognition.results import Candidate, Match
-from facegraph.recognition.setting import tint
 
 # How many people get a second look, each through their best face. "dense" must not lean on the first stage.
 SHORT_LIST: dict[Method, int] = {"graph": 0, "auto": 16, "dense": 200}
@@ -58,7 +57,7 @@ def identify_face(
     runners_up = first_rows(enrolled.people[others])
     shift = _common_likeness(first_scores[others], runners_up, enrolled.total_faces)
     if len(runners_up) < _TELLING_RUNNERS_UP:
-        shift = max(shift, float(model.setting_margin(tint(face), tint(enrolled.face_at(best)))))
+        shift = max(shift, float(model.setting_margin(face.tint, enrolled.face_at(best).tint)))
     # A stranger gets one chance at each enrolled face.
     rates = -np.expm1(
         enrolled.total_faces * np.log1p(-np.minimum(model.false_match_rate(scores - shift), 1 - 1e-12))

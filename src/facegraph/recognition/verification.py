@@ -14,7 +14,6 @@ from facegraph.recognition.choice import choose_face
 from facegraph.recognition.experts import conditions_in
 from facegraph.recognition.model import Model
 from facegraph.recognition.results import Verification
-from facegraph.recognition.setting import tint
 
 FaceChoice = int | tuple[int | None, int | None] | None
 
@@ -87,7 +86,7 @@ def compare(
     score = model.score_faces(
         faces[probe], templates[probe], templates[[known]], lambda _: faces[known], method
     ).item()
-    rate = float(model.false_match_rate(score - model.setting_margin(tint(face_a), tint(face_b))))
+    rate = float(model.false_match_rate(score - model.setting_margin(face_a.tint, face_b.tint)))
     shares_a, shares_b = conditions_in(templates)
     true_pairs_below = np.interp(score, model.true_scores(shares_a, shares_b, method), LEVELS)
 

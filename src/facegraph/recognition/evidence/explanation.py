@@ -12,7 +12,6 @@ from facegraph.recognition.calibration import threshold
 from facegraph.recognition.catalog import load_model
 from facegraph.recognition.evidence.findings import Findings
 from facegraph.recognition.model import Model
-from facegraph.recognition.setting import tint
 from facegraph.recognition.verification import FaceChoice, compare, find_pair
 
 _NEAREST_PEOPLE = 5
@@ -60,7 +59,7 @@ def explain(
     """Verify two photos as `verify` does, with the same options, and gather the evidence for the answer."""
     model = load_model(model)
     faces, counts = find_pair(model, a, b, cropped=cropped, face=face)
-    margin = float(model.setting_margin(*map(tint, faces)))
+    margin = float(model.setting_margin(faces[0].tint, faces[1].tint))
     stranger_scores, true_scores = model.score_samples(faces[0].yaw, faces[1].yaw, method)
     return Explanation(
         compare(model, *faces, counts=counts, method=method, fmr=fmr),

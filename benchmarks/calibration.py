@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from facegraph import Model, Workers, load_model
+from facegraph.base.options import DEFAULT_FMR
 from facegraph.detection import Face
 from facegraph.detection.quality import flaw
 from facegraph.evaluation import datasets, metrics
@@ -23,7 +24,6 @@ from facegraph.evaluation.metrics import Estimate
 from facegraph.evaluation.protocols import PhotoSet, london_half
 from facegraph.evaluation.subjects import find_subjects
 from facegraph.evaluation.trials import FUSED, Scorer, identify_probes
-from facegraph.options import DEFAULT_FMR
 from facegraph.recognition.calibration import threshold
 from facegraph.recognition.grouping import group_templates
 from facegraph.recognition.identification import Enrolled, identify_face

@@ -23,8 +23,9 @@ from pathlib import Path
 import numpy as np
 
 import facegraph
+from facegraph.base.parallel import Workers
+from facegraph.base.threads import single_threaded_libraries
 from facegraph.gallery import Gallery, enrolment, reindexing
-from facegraph.parallel import Workers, single_threaded_libraries
 
 PEOPLE = [f"Person number {number}" for number in range(8)]
 STAYING, PASSING = PEOPLE[:4], PEOPLE[4:]

@@ -13,8 +13,8 @@ from facegraph.detection.face import Face
 from facegraph.evaluation.datasets import LabelledPhoto
 from facegraph.evaluation.protocols import PhotoSet, load_reference_set, load_test_set
 from facegraph.evaluation.subjects import find_subjects
-from facegraph.matching import learnt, views
-from facegraph.matching.cells import NODES
+from facegraph.matching.default import learnt, views
+from facegraph.matching.default.cells import NODES
 
 Found = list[tuple[LabelledPhoto, Face | None]]
 
@@ -50,7 +50,7 @@ def dis_flow() -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
 
 
 @dataclass(frozen=True, eq=False)
-class _ShownCrop(views.Shown):
+class _CropInView(views.FaceInView):
     crop: np.ndarray
 
 
@@ -59,10 +59,10 @@ def expert_flow(flow: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Iterato
     """Have the default expert learn and score through another flow between the same aligned, turned crops."""
     show = views.View.show
 
-    def show_with_crop(view: views.View, crop: np.ndarray, towards: views.View) -> _ShownCrop:
-        return _ShownCrop(**vars(show(view, crop, towards)), crop=crop)
+    def show_with_crop(view: views.View, crop: np.ndarray, towards: views.View) -> _CropInView:
+        return _CropInView(**vars(show(view, crop, towards)), crop=crop)
 
-    def matched_nodes(source: _ShownCrop, target: _ShownCrop) -> np.ndarray:
+    def matched_nodes(source: _CropInView, target: _CropInView) -> np.ndarray:
         return NODES + flow(source.crop, target.crop)[tuple(NODES.T)]
 
     with (

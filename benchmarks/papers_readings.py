@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from facegraph.arrays import unit_length
+from facegraph.base.arrays import unit_length
 from facegraph.reference.basis import NodeScale, reference_face_descriptors
 from facegraph.reference.graph import centralities, edge_weights
 from facegraph.reference.overlap import correlation_vectors

@@ -7,10 +7,10 @@ import numpy as np
 from joblib import Memory
 from papers_trials import Trial, box_crops, number_people, probe_subset, reference_subset
 
-from facegraph.arrays import unit_length
+from facegraph.base.arrays import unit_length
+from facegraph.base.parallel import Workers
 from facegraph.detection.face import CROP_SIZE, Face
 from facegraph.evaluation.subjects import find_subjects
-from facegraph.parallel import Workers
 from facegraph.reference.basis import NodeScale, basis_descriptors, reference_face_descriptors
 from facegraph.reference.graph import centralities
 from facegraph.reference.region_weights import learn_region_weights

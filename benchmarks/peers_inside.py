@@ -14,11 +14,12 @@ import numpy as np
 import psutil
 
 import facegraph
+from facegraph.base.parallel import Workers
+from facegraph.base.runtime import Network
+from facegraph.base.threads import single_threaded_libraries
 from facegraph.images import read_photo
 from facegraph.networks import weights
 from facegraph.networks.dlib_onnx import convert_to_onnx
-from facegraph.parallel import Workers, single_threaded_libraries
-from facegraph.runtime import Network
 
 PHONE_WIDTH, PHONE_HEIGHT = 4032, 3024
 

@@ -20,16 +20,17 @@ import faiss
 import numpy as np
 
 import facegraph
-from facegraph.arrays import unit_length
-from facegraph.folders import find_people
+from facegraph.base.arrays import unit_length
+from facegraph.base.options import DEFAULT_FMR
+from facegraph.base.parallel import Workers
+from facegraph.base.threads import single_threaded_libraries
 from facegraph.gallery import Gallery, enrolment, store
 from facegraph.gallery.binding import ModelBinding
-from facegraph.gallery.database import Database
 from facegraph.gallery.search import Search
-from facegraph.options import DEFAULT_FMR
-from facegraph.parallel import Workers, single_threaded_libraries
+from facegraph.images.folders import find_people
 from facegraph.recognition.experts import conditions_in
 from facegraph.recognition.identification import SHORT_LIST
+from facegraph.store.database import Database
 
 CHUNK = 20_000
 SMALL = 1000

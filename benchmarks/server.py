@@ -25,8 +25,9 @@ import httpx
 import psutil
 
 import facegraph
-from facegraph.folders import find_people
-from facegraph.parallel import Workers, single_threaded_libraries
+from facegraph.base.parallel import Workers
+from facegraph.base.threads import single_threaded_libraries
+from facegraph.images.folders import find_people
 
 PEOPLE = 200
 

@@ -1,4 +1,4 @@
-"""Train the patch network of the default recipe (`facegraph.reference.patch_graph`).
+"""Train the patch network of the default recipe (`facegraph.reference.default.patch_graph`).
 
     python tools/train_patch_network.py FACES/london labels.npz src/facegraph/data/patches.onnx
 

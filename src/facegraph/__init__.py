@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from facegraph.base.parallel import Workers
     from facegraph.errors import FacegraphError
+    from facegraph.evidence import explain
     from facegraph.gallery import Gallery
-    from facegraph.parallel import Workers
     from facegraph.recognition.catalog import load_model
-    from facegraph.recognition.evidence import explain
     from facegraph.recognition.grouping import group
     from facegraph.recognition.model import Model
     from facegraph.recognition.results import Match, Verification
@@ -37,8 +37,8 @@ _HOMES = {
     "Match": "recognition.results",
     "Model": "recognition.model",
     "Verification": "recognition.results",
-    "Workers": "parallel",
-    "explain": "recognition.evidence",
+    "Workers": "base.parallel",
+    "explain": "evidence",
     "group": "recognition.grouping",
     "load_model": "recognition.catalog",
     "train": "recognition.training",

@@ -11,9 +11,9 @@ import psutil
 import pytest
 
 import facegraph
+from facegraph.base.parallel import Workers
 from facegraph.errors import FacegraphError
 from facegraph.images import read_photo
-from facegraph.parallel import Workers
 
 distributed = pytest.importorskip("distributed")
 
@@ -70,7 +70,7 @@ def test_shared_value_goes_to_each_worker_once_and_is_removed(address):
 
 
 def test_wrong_address_is_a_clear_error(monkeypatch):
-    monkeypatch.setattr("facegraph.cluster._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("facegraph.base.cluster._CONNECT_SECONDS", 0.3)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         with pytest.raises(FacegraphError, match="cannot reach a Dask scheduler"):

@@ -120,7 +120,7 @@ def test_a_model_is_trained_on_the_reference_and_overlap_is_named(faces_dir, tmp
 def test_requests_that_cannot_be_met_are_refused(people, builtin, tmp_path):
     with pytest.raises(FacegraphError, match="not both"):
         evaluate("folder", people, model=builtin, recipe="rfg2014")
-    with pytest.raises(FacegraphError, match="--reference"):
+    with pytest.raises(FacegraphError, match="reference="):
         evaluate("folder", people, recipe="rfg2014")
     with pytest.raises(FacegraphError, match="Choose one of"):
         evaluate("lwf", people)

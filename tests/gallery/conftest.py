@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from facegraph.base.threads import single_threaded_libraries
 from facegraph.gallery import Gallery
-from facegraph.parallel import single_threaded_libraries
 
 
 @pytest.fixture(autouse=True)

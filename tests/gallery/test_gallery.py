@@ -40,7 +40,7 @@ def test_an_array_and_an_image_of_the_same_pixels_are_one_photo(gallery, photos)
 def test_each_face_of_a_group_photo_can_be_enrolled_by_number(tmp_path, photos):
     group = np.hstack([read_photo(photos[name][0]) for name in ("Grace", "Eileen")])
     with Gallery(tmp_path / "new.db") as gallery:
-        with pytest.raises(PhotoError, match="--face"):
+        with pytest.raises(PhotoError, match="face=N"):
             gallery.enroll("First", group)
         assert gallery.enroll("First", group, face=1) == gallery.enroll("Second", group, face=2) == 1
         assert [match.person for match in gallery.identify(group)] == ["First", "Second"]

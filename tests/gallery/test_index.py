@@ -5,11 +5,12 @@ import sqlite3
 import numpy as np
 import pytest
 
-from facegraph.arrays import unit_length
-from facegraph.gallery import Gallery, codebook, index, search, store
-from facegraph.gallery.crops import Crop
-from facegraph.gallery.database import Database
+from facegraph.base.arrays import unit_length
+from facegraph.gallery import Gallery, search
 from facegraph.recognition.conditions import CONDITIONS
+from facegraph.store import codebook, index, queries
+from facegraph.store.crops import StoredFace
+from facegraph.store.database import Database
 
 CROWD = 3000
 INDEX_ROWS = "SELECT block, id FROM search_index WHERE block NOT NULL ORDER BY block"
@@ -38,8 +39,8 @@ def large_bytes(enrolled_bytes, builtin, crowd, photos, tmp_path_factory):
     database.path.write_bytes(enrolled_bytes)
     with database.writing() as connection:
         for number, template in enumerate(crowd):
-            crop = Crop("", 1, None, builtin.identity, "{}", b"")
-            store.add_face(connection, f"Extra {number}", crop, store.template_bytes(template))
+            crop = StoredFace("", 1, None, builtin.identity, "{}", b"")
+            queries.add_face(connection, f"Extra {number}", crop, queries.template_bytes(template))
         index.complete(connection, builtin)
     database.close()
     return database.path.read_bytes()
@@ -59,14 +60,14 @@ def best(gallery, photo):
 def test_the_index_finds_what_an_exact_scan_finds(large, builtin, crowd):
     width = crowd.shape[1] - len(CONDITIONS)
     noise = unit_length(np.random.default_rng(1).standard_normal((100, width)))
-    queries = crowd[::30].copy()
-    queries[:, :width] = unit_length(queries[:, :width] + 2 * noise)
+    probes = crowd[::30].copy()
+    probes[:, :width] = unit_length(probes[:, :width] + 2 * noise)
     approximate = index.ApproximateIndex(builtin)
     connection = sqlite3.connect(large.path)
     approximate.catch_up(connection)
     connection.close()
-    exact_ids = builtin.score(queries, crowd).argmax(axis=1) + 4  # After the three real faces, from 1.
-    assert all(face in approximate.nearest(query, 16) for face, query in zip(exact_ids, queries, strict=True))
+    exact_ids = builtin.score(probes, crowd).argmax(axis=1) + 4  # After the three real faces, from 1.
+    assert all(face in approximate.nearest(query, 16) for face, query in zip(exact_ids, probes, strict=True))
 
 
 def test_a_search_opens_the_index_and_scores_exactly(large, gallery, photos, large_bytes):

@@ -3,9 +3,9 @@
 import random
 import re
 
-from facegraph.gallery import store
-from facegraph.gallery.crops import Crop
-from facegraph.gallery.database import Database
+from facegraph.store import queries
+from facegraph.store.crops import StoredFace
+from facegraph.store.database import Database
 
 
 def test_forget_erases_the_name_paths_crops_and_templates(gallery, photos, sql):
@@ -42,23 +42,23 @@ def test_no_mix_of_changes_leaves_a_copy_of_what_was_erased(tmp_path):
             action = chance.random() if step > 800 else 0
             if action < 0.5:
                 name, parts = padded(mark(), 60), [mark() for _ in range(4)]
-                crop = Crop(
+                crop = StoredFace(
                     parts[0], 1, padded(parts[1], 200), "model", "{}", padded(parts[2], 6000).encode()
                 )
-                store.add_face(connection, name, crop, padded(parts[3], 600).encode())
+                queries.add_face(connection, name, crop, padded(parts[3], 600).encode())
                 marks[name] = parts
                 continue
             name, other = chance.sample(list(marks), 2)
-            person = store.require_person(connection, name)
+            person = queries.require_person(connection, name)
             if action < 0.85:
-                store.erase_faces(connection, person, store.origins(connection, person).values())
+                queries.erase_faces(connection, person, queries.origins(connection, person).values())
                 del marks[name]
             else:
                 other = other if action < 0.92 else padded(mark(), 60)
-                into = store.find_person(connection, other) or store.add_person(connection, other)
-                store.move_faces(connection, person, into)
+                into = queries.find_person(connection, other) or queries.add_person(connection, other)
+                queries.move_faces(connection, person, into)
                 marks.setdefault(other, []).extend(marks.pop(name))
-        assert store.people(connection) == {name: len(parts) // 4 for name, parts in marks.items()}
+        assert queries.people(connection) == {name: len(parts) // 4 for name, parts in marks.items()}
     database.close()
 
     found = {mark.decode() for mark in re.findall(rb"<[0-9a-f]{16}>", database.path.read_bytes())}

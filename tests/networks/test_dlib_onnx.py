@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from facegraph.base.runtime import Network
 from facegraph.networks.dlib_onnx import convert_to_onnx
 from facegraph.networks.weights import DLIB
-from facegraph.runtime import Network
 
 
 # dlib takes two faces for one person below a distance of 0.6.

@@ -56,7 +56,7 @@ def test_the_similarity_transform_equals_scikit_images(seed):
 @pytest.mark.parametrize("yaw", [30, 60, 90])
 @pytest.mark.parametrize("landmarks", [LANDMARKS, None])
 def test_left_and_right_profiles_are_cut_alike(yaw, landmarks):
-    face = replace(random_face(yaw=yaw), landmarks=landmarks)
+    face = replace(random_face(yaw=yaw), portrait_landmarks=landmarks)
     mirrored_points = None if landmarks is None else landmarks[[1, 0, 2, 4, 3]] * (-1, 1) + (159, 0)
     mirrored = Face(face.box, face.portrait[:, ::-1].copy(), -yaw, mirrored_points)
     assert np.abs(dlib_chip(face).astype(int) - dlib_chip(mirrored)[:, ::-1]).mean() < 0.5

@@ -4,7 +4,7 @@ from scipy.stats import norm
 
 from facegraph.recognition.calibration import LEVELS, false_match_rate, threshold
 from facegraph.recognition.conditions import memberships
-from facegraph.recognition.fusion_fitting import Trials, fit_fusion
+from facegraph.recognition.training.fusion_fitting import HeldOutPairs, fit_fusion
 
 FRONTAL, PROFILE = np.eye(4, dtype=np.float32)[[0, 2]]
 
@@ -16,7 +16,9 @@ def trials(seed, *, shift=0.0, pairs=60_000):
     separation = np.where(turned[:, None], [0.0, 3.0], [4.0, 1.0])
     scores = random.normal(size=(pairs, 2)) + separation * same[:, None] + shift + turned[:, None]
     shares_b = np.where(turned[:, None], PROFILE, FRONTAL)
-    return Trials(scores * [0.1, 2.0], np.tile(FRONTAL, (pairs, 1)), shares_b, same, stranger_pairs=pairs)
+    return HeldOutPairs(
+        scores * [0.1, 2.0], np.tile(FRONTAL, (pairs, 1)), shares_b, same, stranger_pairs=pairs
+    )
 
 
 def fused(fusion, sample, shares):

@@ -100,7 +100,7 @@ def test_the_subject_is_large_and_central():
     assert choose_face([beside, central], 1, "photo") is beside
     assert choose_face([central, face_of(60)], None, "photo", must_dominate=True) is central
     for number, must_dominate in ((None, True), (3, False), (0, False)):
-        with pytest.raises(PhotoError, match="--face"):
+        with pytest.raises(PhotoError, match=r"face(=N| 3)"):
             choose_face([beside, central], number, "photo", must_dominate)
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from facegraph.arrays import unit_length
+from facegraph.base.arrays import unit_length
 from facegraph.recognition.conditions import CONDITIONS
 from facegraph.recognition.linear_score import LinearScore, tangent_point
 

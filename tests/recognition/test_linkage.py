@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.cluster import AgglomerativeClustering
 
-from facegraph.arrays import unit_length
+from facegraph.base.arrays import unit_length
 from facegraph.evaluation.metrics import pairwise_f_score
 from facegraph.recognition.linkage import link_by_average
 

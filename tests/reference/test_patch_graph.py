@@ -3,11 +3,11 @@ import pytest
 from scipy.ndimage import gaussian_filter
 from sklearn.decomposition import PCA
 
-from facegraph.arrays import unit_length
+from facegraph.base.arrays import unit_length
 from facegraph.features.patches import cell_map, gradient_planes, mirror_cell_map, mirror_patches, patches
-from facegraph.reference.patch_graph import fit_patch_graph
+from facegraph.reference.default.patch_graph import fit_patch_graph
+from facegraph.reference.default.whitening import reference_projection, within_person_whitening
 from facegraph.reference.sampling import sample_by_person
-from facegraph.reference.whitening import reference_projection, within_person_whitening
 
 
 def texture(seed, side=100):

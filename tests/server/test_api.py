@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 import facegraph
-from facegraph.recognition.records import identify_record, verify_record
 from facegraph.server import schemas, serve
+from facegraph.server.records import identify_record, verify_record
 
 
 @pytest.fixture(scope="module")
@@ -102,7 +102,7 @@ def test_a_path_is_never_opened(server, portraits):
 def test_a_port_in_use_is_a_clear_error(tmp_path):
     with (
         socket.create_server(("127.0.0.1", 0)) as taken,
-        pytest.raises(facegraph.FacegraphError, match="--port"),
+        pytest.raises(facegraph.FacegraphError, match="port="),
     ):
         serve(tmp_path / "people.db", port=taken.getsockname()[1])
     assert not list(tmp_path.iterdir())

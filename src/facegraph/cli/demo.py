@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from facegraph.base.options import DEFAULT_FMR
+from facegraph.base.wording import counted, odds
 from facegraph.cli import options, terminal
 from facegraph.cli.models import announced_model
 from facegraph.cli.paths import check_empty_folder
+from facegraph.cli.remedies import message
 from facegraph.errors import FacegraphError, PhotoError
-from facegraph.options import DEFAULT_FMR
-from facegraph.wording import counted, odds
 
 if TYPE_CHECKING:
     from facegraph.recognition.results import Match, Verification
@@ -40,9 +41,9 @@ def demo(
     jobs: options.Jobs = None,
 ) -> None:
     """See the whole job, on sample portraits or on a folder of people."""
+    from facegraph.base.parallel import Workers
     from facegraph.cli.samples import write_samples
     from facegraph.gallery import Gallery
-    from facegraph.parallel import Workers
     from facegraph.recognition.pairs import verify_pairs
 
     if folder and output:
@@ -66,7 +67,7 @@ def demo(
         enrolled: People = {}
         for outcome in gallery.enroll_many(_labelled(known), cropped=cropped, workers=workers):
             if outcome.error:
-                terminal.note(f"skipped {outcome.error}")
+                terminal.note(f"skipped {message(outcome.error)}")
             else:
                 enrolled.setdefault(outcome.name, []).append(Path(str(outcome.photo)))
         if len(enrolled) < 2:
@@ -97,7 +98,7 @@ def demo(
 
 def _split(folder: Path) -> tuple[People, People]:
     """A few photos of each of the first people, dealt in turn to those to enrol and those to identify."""
-    from facegraph.folders import find_people
+    from facegraph.images.folders import find_people
 
     people = [item for item in find_people(folder, on_skip=terminal.skipped).items() if len(item[1]) > 1]
     if len(people) < 2:
@@ -124,7 +125,7 @@ def _print_answers(labelled: list[tuple[str, Path]], outcomes: "list[list[Match]
     rows, right, wrong = [], 0, 0
     for (name, photo), outcome in zip(labelled, outcomes, strict=True):
         if isinstance(outcome, FacegraphError):
-            terminal.note(f"skipped {outcome}")
+            terminal.note(f"skipped {message(outcome)}")
             rows.append((photo.name, name, "(no face read)", "", "", ""))
             continue
         answer, best = outcome[0].person, outcome[0].candidates[0]

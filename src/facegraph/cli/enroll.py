@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
+from facegraph.base.wording import counted
 from facegraph.cli import options, terminal
 from facegraph.cli.models import announce
 from facegraph.cli.paths import photos_in
+from facegraph.cli.remedies import message
 from facegraph.cli.terminal import Status
 from facegraph.errors import PhotoError
-from facegraph.wording import counted
 
 
 def enroll(
@@ -28,8 +29,8 @@ def enroll(
     as_json: options.Json = False,
 ) -> Status:
     """Add people to a gallery, which is made if it does not exist."""
+    from facegraph.base.parallel import Workers
     from facegraph.gallery import Gallery
-    from facegraph.parallel import Workers
 
     items = _by_sub_folder(paths) if name is None else [(name, photo) for photo in photos_in(paths)]
     added = failures = 0
@@ -45,7 +46,7 @@ def enroll(
         ):
             progress("Enrolling", done, len(items))
             if as_json:
-                error = str(outcome.error) if outcome.error else None
+                error = message(outcome.error) if outcome.error else None
                 terminal.record(
                     {
                         "path": str(outcome.photo),
@@ -68,7 +69,7 @@ def enroll(
 
 
 def _by_sub_folder(folders: list[Path]) -> list[tuple[str, Path]]:
-    from facegraph.folders import find_people
+    from facegraph.images.folders import find_people
 
     items: list[tuple[str, Path]] = []
     for folder in folders:

@@ -8,7 +8,7 @@ import typer
 from facegraph.cli import options, terminal
 from facegraph.cli.models import announced_model
 from facegraph.cli.paths import check_output
-from facegraph.cli.training_options import Asked, with_training_options
+from facegraph.cli.training_options import GivenOptions, with_training_options
 
 
 @with_training_options
@@ -43,11 +43,11 @@ def evaluate(
     jobs: options.Jobs = None,
     as_json: options.Json = False,
     *,
-    asked: Asked,
+    asked: GivenOptions,
 ) -> None:
     """Measure accuracy on a public protocol or on a folder of people."""
     from facegraph import evaluation
-    from facegraph.parallel import Workers
+    from facegraph.base.parallel import Workers
 
     if report:
         check_output(report, [model, asked.embedder_file])

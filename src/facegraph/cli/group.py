@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from facegraph.base.files import private_file
+from facegraph.base.options import DEFAULT_FMR
+from facegraph.base.wording import counted
 from facegraph.cli import options, terminal
 from facegraph.cli.models import announced_model
 from facegraph.cli.paths import check_empty_folder, photos_in, unused_path
+from facegraph.cli.remedies import message
 from facegraph.cli.terminal import Status
 from facegraph.errors import FacegraphError
-from facegraph.files import private_file
-from facegraph.options import DEFAULT_FMR
-from facegraph.wording import counted
 
 if TYPE_CHECKING:
     from facegraph.recognition.grouping import GroupedFace
@@ -38,7 +39,7 @@ def group(
     as_json: options.Json = False,
 ) -> Status:
     """Sort unlabelled photos by person. Originals are never moved or changed."""
-    from facegraph.parallel import Workers
+    from facegraph.base.parallel import Workers
     from facegraph.recognition import grouping
 
     if output:
@@ -82,7 +83,7 @@ def group(
 
 def _record(photo: Path, placed: Placed, error: FacegraphError | None) -> dict[str, Any]:
     faces = [{"box": list(map(int, face.box)), "group": name, "reason": face.reason} for name, face in placed]
-    return {"path": str(photo), "error": str(error) if error else None, "faces": faces}
+    return {"path": str(photo), "error": message(error) if error else None, "faces": faces}
 
 
 def _copy(photo: Path, placed: Placed, output: Path) -> None:

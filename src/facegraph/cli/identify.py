@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from facegraph.base.options import DEFAULT_FMR, DEFAULT_TOP
+from facegraph.base.wording import counted, odds
 from facegraph.cli import options, terminal
 from facegraph.cli.models import announce
 from facegraph.cli.paths import check_output, photos_in, unused_path
+from facegraph.cli.remedies import message, worded
 from facegraph.cli.spreadsheets import write_table
 from facegraph.cli.terminal import Status
 from facegraph.errors import FacegraphError
-from facegraph.options import DEFAULT_FMR, DEFAULT_TOP
-from facegraph.wording import counted, odds
 
 if TYPE_CHECKING:
     from facegraph.recognition.results import Match
@@ -46,9 +47,9 @@ def identify(
     as_json: options.Json = False,
 ) -> Status:
     """Name the faces in photos from a gallery. Strangers are "unknown"."""
+    from facegraph.base.parallel import Workers
     from facegraph.gallery import Gallery
-    from facegraph.gallery.store import normal_name
-    from facegraph.parallel import Workers
+    from facegraph.store.queries import normal_name
 
     person = None if person is None else normal_name(person)
     # Before the gallery is open: it may lie among the photos, and closing a file drops SQLite's locks on it.
@@ -91,10 +92,10 @@ def identify(
 def _print_matches(
     path: str, outcome: "list[Match] | FacegraphError", *, first_number: int = 1, as_json: bool
 ) -> None:
-    from facegraph.recognition.records import identify_record
+    from facegraph.server.records import identify_record
 
     if as_json:
-        terminal.record(identify_record(path, outcome))
+        terminal.record(identify_record(path, worded(outcome)))
     if isinstance(outcome, FacegraphError):
         terminal.error(outcome)
     elif not as_json:
@@ -112,7 +113,7 @@ def _csv_rows(
     path: str, outcome: "list[Match] | FacegraphError", *, first_number: int
 ) -> Iterator[Sequence[object]]:
     if isinstance(outcome, FacegraphError):
-        yield (path, *[None] * (len(_CSV_COLUMNS) - 2), str(outcome))
+        yield (path, *[None] * (len(_CSV_COLUMNS) - 2), message(outcome))
         return
     for number, match in enumerate(outcome, first_number):
         best = match.candidates[0] if match.candidates else None

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from facegraph.base.options import DEFAULT_FMR
 from facegraph.cli import options, terminal
 from facegraph.cli.paths import check_output
-from facegraph.options import DEFAULT_FMR
 
 if TYPE_CHECKING:
     from facegraph.recognition.model import Model

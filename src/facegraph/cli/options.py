@@ -8,8 +8,8 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from facegraph.base.options import Method
 from facegraph.cli import terminal
-from facegraph.options import Method
 
 Result = TypeVar("Result")
 

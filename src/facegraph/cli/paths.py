@@ -4,15 +4,15 @@ import itertools
 from collections.abc import Iterable
 from pathlib import Path
 
+from facegraph.base.files import StrPath
 from facegraph.cli import terminal
 from facegraph.errors import FacegraphError, PhotoError
-from facegraph.files import StrPath
 
 _SQLITE_MAGIC = b"SQLite format 3\0"
 
 
 def photos_in(paths: list[Path]) -> list[Path]:
-    from facegraph.folders import find_photos
+    from facegraph.images.folders import find_photos
 
     photos = find_photos(paths, on_skip=terminal.skipped)
     if not photos:

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from facegraph.base.wording import counted
 from facegraph.cli import options, terminal
 from facegraph.cli.paths import check_output
-from facegraph.wording import counted
 
 if TYPE_CHECKING:
     from facegraph.gallery import Gallery
@@ -21,7 +21,7 @@ def people(
     as_json: options.Json = False,
 ) -> None:
     """List the people in a gallery, or one person's photos."""
-    from facegraph.recognition.records import people_records
+    from facegraph.server.records import people_records
 
     with _existing(gallery_path) as gallery:
         if name is None:
@@ -122,7 +122,7 @@ def reindex(
     as_json: options.Json = False,
 ) -> None:
     """Move a gallery to another model, from its stored crops, all at once."""
-    from facegraph.parallel import Workers
+    from facegraph.base.parallel import Workers
 
     with _existing(gallery_path) as gallery, terminal.progress_bars() as progress:
         faces = gallery.reindex(model, workers=Workers(jobs), progress=progress)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
+from facegraph.base.files import private_file
 from facegraph.detection.face import Box
-from facegraph.files import private_file
 from facegraph.images import read_photo
 from facegraph.recognition.results import Match
 

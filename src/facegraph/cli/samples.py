@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from facegraph.arrays import Bytes
+from facegraph.base.arrays import Bytes
 from facegraph.cli.pictures import save_jpeg
 from facegraph.images import read_photo
 

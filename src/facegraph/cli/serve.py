@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from facegraph.base.options import DEFAULT_PORT
 from facegraph.cli import options
-from facegraph.options import DEFAULT_PORT
 
 
 def serve(

@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from facegraph.base.files import private_file
 from facegraph.errors import FacegraphError
-from facegraph.files import private_file
 
 _DELIMITERS = ",;\t|"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")

@@ -12,7 +12,8 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
-from facegraph.options import Progress
+from facegraph.base.options import Progress
+from facegraph.cli.remedies import message
 
 # Control characters, and those that reorder the text around them.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -59,8 +60,8 @@ def note(text: str) -> None:
     print(_printable(text), file=sys.stderr, flush=True)
 
 
-def error(cause: object) -> None:
-    note(f"error: {cause}")
+def error(cause: BaseException | str) -> None:
+    note(f"error: {message(cause)}")
 
 
 def skipped(path: Path, why: str) -> None:

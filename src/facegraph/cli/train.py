@@ -9,7 +9,8 @@ import typer
 from facegraph.cli import options, terminal
 from facegraph.cli.models import print_model
 from facegraph.cli.paths import check_output
-from facegraph.cli.training_options import PANEL, Asked, with_training_options
+from facegraph.cli.remedies import message
+from facegraph.cli.training_options import PANEL, GivenOptions, with_training_options
 from facegraph.errors import FacegraphError
 
 
@@ -33,10 +34,10 @@ def train(
     cluster: options.ClusterAddress = None,
     as_json: options.Json = False,
     *,
-    asked: Asked,
+    asked: GivenOptions,
 ) -> None:
     """Build a model from reference people, and print its cross-validated accuracy."""
-    from facegraph.parallel import Workers
+    from facegraph.base.parallel import Workers
     from facegraph.recognition import training
 
     people = _people_in(folder)
@@ -56,7 +57,7 @@ def train(
             )
     finally:  # They also explain a training that failed for want of photos.
         for error in skipped:
-            terminal.note(f"skipped {error}")
+            terminal.note(f"skipped {message(error)}")
     model.save(output)
     print_model(model, as_json=as_json)
     terminal.note(f"wrote {output}; use it with --model {output}")
@@ -64,7 +65,7 @@ def train(
 
 def _people_in(folder: Path) -> dict[str, list[Path]]:
     from facegraph.evaluation.datasets import DatasetError, by_person, load_london
-    from facegraph.folders import find_people
+    from facegraph.images.folders import find_people
 
     # London's folders are views, not people: its people are in the names of its files.
     if all(entry.name.startswith(("neutral_", "smiling_")) for entry in folder.glob("[!._]*/")):

@@ -7,8 +7,8 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
+from facegraph.base.options import DetectorName
 from facegraph.errors import FacegraphError
-from facegraph.options import DetectorName
 
 PANEL = "Training"
 _ARCFACE_LEVEL = 127.5
@@ -16,7 +16,7 @@ _ARCFACE_LEVEL = 127.5
 _option = functools.partial(typer.Option, rich_help_panel=PANEL)
 
 
-class Asked(NamedTuple):
+class GivenOptions(NamedTuple):
     """Only the options that were given, so that `evaluate` can refuse them beside --model."""
 
     options: dict[str, Any]
@@ -67,7 +67,7 @@ def _asked(
     seed: Annotated[
         int | None, _option(min=0, help="The same seed gives the same model. Default: 0.")
     ] = None,
-) -> Asked:
+) -> GivenOptions:
     from facegraph.networks.embedder import dlib_embedder, onnx_embedder
 
     if select not in (None, "auto") and not str(select).isdecimal():
@@ -86,4 +86,4 @@ def _asked(
         "hashing": hashing or None,
         "seed": seed,
     }
-    return Asked({name: value for name, value in options.items() if value is not None}, embedder)
+    return GivenOptions({name: value for name, value in options.items() if value is not None}, embedder)

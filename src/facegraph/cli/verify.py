@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from facegraph.base.options import DEFAULT_FMR
+from facegraph.base.wording import odds
 from facegraph.cli import options, terminal
 from facegraph.cli.models import announced_model
 from facegraph.cli.paths import check_output
+from facegraph.cli.remedies import worded
 from facegraph.cli.spreadsheets import read_pairs
 from facegraph.cli.terminal import Status
 from facegraph.errors import FacegraphError
-from facegraph.options import DEFAULT_FMR
-from facegraph.wording import odds
 
 if TYPE_CHECKING:
     from facegraph.recognition.results import Verification
@@ -47,7 +48,7 @@ def verify(
         raise FacegraphError(f"{pairs} has a header but no pairs")
     folder = pairs.parent if pairs else Path()
 
-    from facegraph.parallel import Workers
+    from facegraph.base.parallel import Workers
     from facegraph.recognition.pairs import verify_pairs
 
     loaded = announced_model(model)
@@ -91,7 +92,7 @@ def explain(
     """Verify two photos, and draw the evidence for the answer."""
     check_output(output, [a, b, model], is_picture=True)
 
-    from facegraph.recognition import evidence
+    from facegraph import evidence
 
     explanation = evidence.explain(
         a,
@@ -108,10 +109,10 @@ def explain(
 
 
 def _print_verification(a: str, b: str, outcome: "Verification | FacegraphError", *, as_json: bool) -> None:
-    from facegraph.recognition.records import verify_record
+    from facegraph.server.records import verify_record
 
     if as_json:
-        terminal.record(verify_record(a, b, outcome))
+        terminal.record(verify_record(a, b, worded(outcome)))
     if isinstance(outcome, FacegraphError):
         terminal.error(outcome)
         return

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from facegraph.arrays import Bytes
+from facegraph.base.arrays import Bytes
 from facegraph.images import Preview
 
 

@@ -1,5 +1,6 @@
 """A face cut out of a photo, in the one framing that every later stage expects."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -7,12 +8,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats
-from facegraph.detection.canvas import to_grey
+from facegraph.base.arrays import Bytes, Floats
+from facegraph.detection.canvas import Frame, to_grey
 
 CROP_SIZE = 100
 PORTRAIT_SIZE = 160
 CROP_MARGIN = (PORTRAIT_SIZE - CROP_SIZE) // 2
+BOX_SIDE = 0.9  # of the frame, which takes in a little background
 
 
 class Box(NamedTuple):
@@ -36,20 +38,43 @@ class Face:
         RGB. The face fills the middle 100 x 100 pixels; the margin lets another model frame it afresh.
     yaw
         Estimated turn of the head in degrees, -90 to 90; positive when the nose points to the picture's right.
-    landmarks : (5, 2) float32, optional
+    portrait_landmarks : (5, 2) float32, optional
         (x, y) in the portrait of the eyes, the nose tip and the mouth corners, the picture's left one first.
     off_centre
         Distance from the middle of the photo, as a share of its longer side.
     in_view
         The share of the crop that lies inside the photo. The rest repeats the photo's edge.
+    confidence
+        How sure the search is that this is a face, from 0 to 1.
+    frame
+        The square of the photo that fills the crop. None where only the box was kept.
     """
 
     box: Box
     portrait: Bytes
     yaw: float
-    landmarks: Floats | None = None
+    portrait_landmarks: Floats | None = None
     off_centre: float = 0.0
     in_view: float = 1.0
+    confidence: float = 1.0
+    frame: Frame | None = None
+
+    @property
+    def landmarks(self) -> Floats | None:
+        """`portrait_landmarks` in the pixels of the upright photo; None if the detector gives none."""
+        return None if self.portrait_landmarks is None else self.to_photo(self.portrait_landmarks)
+
+    def to_photo(self, points: Floats) -> Floats:
+        """Where (n, 2) points of the portrait, as (x, y), lie in the photo."""
+        x, y, width, height = self.box
+        frame = self.frame or Frame(complex(x + width / 2, y + height / 2), max(width, height) / BOX_SIDE)
+        from_centre = (points - (PORTRAIT_SIZE - 1) / 2) @ [1, 1j] / CROP_SIZE
+        placed = frame.centre + frame.side * from_centre - (0.5 + 0.5j)
+        return np.column_stack([placed.real, placed.imag]).astype(np.float32)
+
+    @property
+    def prominence(self) -> float:
+        return prominence(math.sqrt(self.box.width * self.box.height), self.off_centre)
 
     @property
     def colour_crop(self) -> Bytes:
@@ -67,3 +92,8 @@ class Face:
         chroma = cv2.cvtColor(self.portrait[::4, ::4], cv2.COLOR_RGB2YCrCb)[..., 1:]
         skin, surroundings = chroma[15:28, 14:26], chroma[:28, [0, 1, 2, -3, -2, -1]]
         return np.concatenate([np.median(part, axis=(0, 1)) for part in (skin, surroundings)])
+
+
+def prominence(size: float, off_centre: float) -> float:
+    """A face's claim to be its photo's subject: its size, with some preference for the middle."""
+    return size * (1 - off_centre)

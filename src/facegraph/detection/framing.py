@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facegraph.base.runtime import Network
 from facegraph.detection.canvas import Canvas, Frame, to_grey
-from facegraph.runtime import Network
 
 _WINDOW_SPAN = 1.6
 _WINDOW_PIXELS = 64

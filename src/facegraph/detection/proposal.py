@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple, Protocol
 
-from facegraph.arrays import Bytes, Floats
+from facegraph.base.arrays import Bytes, Floats
 from facegraph.detection.canvas import Canvas, Frame
 
 

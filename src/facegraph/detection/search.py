@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from facegraph.arrays import Bytes
+from facegraph.base.arrays import Bytes
 from facegraph.detection.canvas import Canvas, Frame
 from facegraph.detection.confirmation import (
     DOUBTFUL,
@@ -14,7 +14,7 @@ from facegraph.detection.confirmation import (
     largest_sure,
     whole_photo,
 )
-from facegraph.detection.face import CROP_SIZE, PORTRAIT_SIZE, Box, Face
+from facegraph.detection.face import BOX_SIDE, CROP_SIZE, PORTRAIT_SIZE, Box, Face, prominence
 from facegraph.detection.framing import Framing, polish, settle, step
 from facegraph.detection.proposal import Detector, Sizes
 from facegraph.images import Preview
@@ -25,16 +25,21 @@ _USUAL_SEARCH_PIXELS = 30
 _BYSTANDER = 0.5  # of the size of the largest face
 # A rival has half the subject's area or more, and a search misses some faces just over its smallest size.
 _UNRIVALLED = 1.3 * math.sqrt(2)
-_BOX_SIDE = 0.9  # of the frame, which takes in a little background
 
 
 def find_faces(
-    pixels: Bytes | Preview, detector: Detector, *, cropped: bool = False, subject_only: bool = False
+    pixels: Bytes | Preview,
+    detector: Detector,
+    *,
+    cropped: bool = False,
+    subject_only: bool = False,
+    min_size: float = 0,
 ) -> list[Face]:
     """Return the faces in (height, width, 3) RGB pixels, largest first.
 
     With `cropped` the photo is known to be one face, and exactly one is returned. With `subject_only`,
     faces too small to compete with the most prominent one may be left out.
+    Faces whose box is under `min_size` pixels are always left out.
     """
     canvas = Canvas(pixels)
     framings = (
@@ -43,12 +48,13 @@ def find_faces(
         else _search(canvas, detector, subject_only=subject_only)
     )
     framings.sort(key=lambda framing: -framing.frame.size)
-    return [_cut_face(canvas, framing, detector) for framing in framings]
+    wanted = (each for each in framings if cropped or each.frame.size * BOX_SIDE >= min_size)
+    return [_cut_face(canvas, framing, detector) for framing in wanted]
 
 
 def reframe(face: Face, detector: Detector) -> Face:
     """Give a stored face the landmarks that `detector` would have given it."""
-    return replace(face, landmarks=detector.landmarks(face.portrait))
+    return replace(face, portrait_landmarks=detector.landmarks(face.portrait))
 
 
 def _search(canvas: Canvas, detector: Detector, *, subject_only: bool) -> list[Framing]:
@@ -85,8 +91,8 @@ def _search(canvas: Canvas, detector: Detector, *, subject_only: bool) -> list[F
 
 def _is_unrivalled(canvas: Canvas, framing: Framing, searched: float) -> bool:
     """Whether this face is so large and central that no smaller one than `searched` could be the subject."""
-    prominence = framing.frame.size * (1 - canvas.off_centre(framing.frame))
-    return framing.confidence > SURE and prominence > _UNRIVALLED * searched
+    claim = prominence(framing.frame.size, canvas.off_centre(framing.frame))
+    return framing.confidence > SURE and claim > _UNRIVALLED * searched
 
 
 def _try_turning(
@@ -131,7 +137,7 @@ def _evidence(found: list[Framing]) -> float:
 
 def _cut_face(canvas: Canvas, framing: Framing, detector: Detector) -> Face:
     frame = framing.frame
-    reach = frame.size * _BOX_SIDE / 2 * (1 + 1j)
+    reach = frame.size * BOX_SIDE / 2 * (1 + 1j)
     first, last = frame.centre - reach, frame.centre + reach
     left, top = max(round(first.real), 0), max(round(first.imag), 0)
     right, bottom = min(round(last.real), canvas.width), min(round(last.imag), canvas.height)
@@ -144,4 +150,6 @@ def _cut_face(canvas: Canvas, framing: Framing, detector: Detector) -> Face:
         detector.landmarks(portrait),
         canvas.off_centre(frame),
         canvas.share_inside(frame),
+        1 / (1 + math.exp(-framing.confidence)),
+        frame,
     )

@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from facegraph.arrays import Bytes
+from facegraph.base.arrays import Bytes
 from facegraph.detection.canvas import Canvas, Frame, resize, to_grey
 from facegraph.detection.proposal import Proposal, Sizes
 from facegraph.errors import ModelError

@@ -8,12 +8,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats
+from facegraph.base.arrays import Bytes, Floats
+from facegraph.base.runtime import Network
 from facegraph.detection.canvas import Canvas, Frame
 from facegraph.detection.face import PORTRAIT_SIZE
 from facegraph.detection.proposal import Proposal, Sizes
 from facegraph.errors import ModelError
-from facegraph.runtime import Network
 
 STRIDES = (8, 16, 32)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from facegraph.errors import FacegraphError
-from facegraph.folders import find_photos
+from facegraph.images.folders import find_photos
 
 _LONDON_POSES = ("profile", "three-quarter", "front", "three-quarter", "profile")
 

@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from facegraph.arrays import Booleans, Floats
+from facegraph.base.arrays import Booleans, Floats
+from facegraph.base.options import DEFAULT_FMR
+from facegraph.detection.pose import BAND_BOUNDS, pose_bands
 from facegraph.evaluation import metrics
 from facegraph.evaluation.metrics import Estimate
 from facegraph.evaluation.trials import FUSED, Trials
-from facegraph.options import DEFAULT_FMR
 
 Labels = NDArray[np.str_]
 
-_POSE_BANDS = np.array(["turned up to 30", "turned 30 to 60", "turned over 60", "no face"])
+_BAND_NAMES = np.array(["turned up to {0}", "turned {0} to {1}", "turned over {1}", "no face"])
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,9 @@ class Figure:
         return f"{self.metric}, {self.condition}" if self.condition else self.metric
 
 
-def pose_bands(yaws: Floats) -> Labels:
+def pose_labels(yaws: Floats) -> Labels:
     """Name each estimated turn of the head, in degrees; NaN stands for a photo without a face."""
-    return _POSE_BANDS[np.searchsorted([30, 60, np.inf], np.abs(yaws))]
+    return np.array([name.format(*BAND_BOUNDS) for name in _BAND_NAMES[pose_bands(yaws)]], str)
 
 
 def identification_figures(trials: Trials, people: Labels, conditions: Labels) -> Iterator[Figure]:
@@ -60,7 +61,7 @@ def verification_figures(trials: Trials, people: Labels, yaws: Floats, fmrs: Flo
     """Accuracy, points of the ROC, and what the default threshold accepts, given the pairs' stated `fmrs`."""
     people, same = people[trials.first], trials.same
     correct = {name: metrics.verified_correctly(s, same, trials.folds) for name, s in trials.scores.items()}
-    poses = pose_bands(np.maximum(np.abs(yaws[trials.first]), np.abs(yaws[trials.second])))
+    poses = pose_labels(np.maximum(np.abs(yaws[trials.first]), np.abs(yaws[trials.second])))
     # Where there are probes, rank-1 has told the poses apart already.
     for pose, chosen in _subsets(poses)[-1 if trials.ranks else 0 :]:
         outcomes = {name: right[chosen] for name, right in correct.items()}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facegraph.arrays import Booleans, Floats, Integers
+from facegraph.base.arrays import Booleans, Floats, Integers
 
 
 class Estimate(NamedTuple):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from facegraph.evaluation import datasets
 from facegraph.evaluation.datasets import DatasetError, LabelledPhoto, Pair
-from facegraph.folders import find_people
+from facegraph.images.folders import find_people
 
 PROTOCOLS = ("london", "pointing04", "yaleb", "lfw", "cfp-fp", "folder")
 
@@ -76,7 +76,7 @@ def load_reference_set(
             return PhotoSet(tuple(datasets.load_cfp(reference or folder, _CFP_REFERENCE_FOLDS)), cropped=True)
         case "folder" if reference:
             return _of_folder(reference, cropped=cropped)
-    raise DatasetError("To train a model for a folder, name a folder of other people with --reference.")
+    raise DatasetError("Training a model for a folder needs a folder of other people.", "name_reference")
 
 
 def london_half(folder: Path, start: int) -> list[LabelledPhoto]:

@@ -9,13 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from facegraph.base.files import StrPath, private_file
+from facegraph.base.pages import html_image, html_page
 from facegraph.detection.face import Face
 from facegraph.errors import FacegraphError
 from facegraph.evaluation import metrics
 from facegraph.evaluation.results import Evaluation
 from facegraph.evaluation.trials import FUSED
-from facegraph.files import StrPath, private_file
-from facegraph.pages import html_image, html_page
 
 _ERRORS_SHOWN = 6
 _FAILURES_SHOWN = 50

@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from facegraph.arrays import Floats
+from facegraph.base.arrays import Floats
+from facegraph.base.files import StrPath
 from facegraph.detection.face import Face
 from facegraph.errors import FacegraphError
 from facegraph.evaluation import metrics
@@ -12,7 +13,6 @@ from facegraph.evaluation.datasets import LabelledPhoto
 from facegraph.evaluation.figures import Figure, Labels, reading_order
 from facegraph.evaluation.metrics import Estimate
 from facegraph.evaluation.trials import FUSED, MAX_RANK, Trials
-from facegraph.files import StrPath
 
 
 @dataclass(frozen=True, eq=False, repr=False)

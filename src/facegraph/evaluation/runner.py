@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from facegraph.arrays import Floats
+from facegraph.base.arrays import Floats
+from facegraph.base.files import StrPath
+from facegraph.base.options import Method, Progress, check_options
+from facegraph.base.parallel import Workers
 from facegraph.detection.face import Face
 from facegraph.errors import FacegraphError
-from facegraph.evaluation.figures import identification_figures, pose_bands, verification_figures
+from facegraph.evaluation.figures import identification_figures, pose_labels, verification_figures
 from facegraph.evaluation.protocols import PhotoSet, load_reference_set, load_test_set
 from facegraph.evaluation.results import Evaluation
 from facegraph.evaluation.subjects import find_subjects
-from facegraph.evaluation.trials import FUSED, Scorer, Trials, identify_probes, verify_pairs
-from facegraph.files import StrPath
-from facegraph.options import Method, Progress, check_options
-from facegraph.parallel import Workers
+from facegraph.evaluation.trials import FUSED, Scorer, Trials, identify_probes, score_listed_pairs
 from facegraph.recognition.catalog import load_model
 from facegraph.recognition.model import Model
 from facegraph.recognition.training import TrainingOptions, train_on_faces
@@ -71,13 +71,13 @@ def evaluate(
         name = model.name
 
     faces = find_subjects(test, model.detector, cache=cache, workers=workers, progress=progress)
-    run = verify_pairs if test.pairs else identify_probes
+    run = score_listed_pairs if test.pairs else identify_probes
     trials = run(Scorer(model, method, dense_alone), test, faces, workers, progress)
 
     people = np.array([photo.person for photo in test.photos])
     yaws = np.array([face.yaw if isinstance(face, Face) else np.nan for face in faces])
     conditions = np.array(
-        [p.condition or band for p, band in zip(test.photos, pose_bands(yaws), strict=True)]
+        [p.condition or band for p, band in zip(test.photos, pose_labels(yaws), strict=True)]
     )
     figures = (
         *(identification_figures(trials, people, conditions) if trials.ranks else ()),

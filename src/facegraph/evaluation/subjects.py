@@ -13,14 +13,15 @@ import numpy as np
 import PIL
 
 import facegraph
+from facegraph.base.files import StrPath, private_file
+from facegraph.base.options import DetectorName, Progress
+from facegraph.base.parallel import Workers
+from facegraph.detection.canvas import Frame
 from facegraph.detection.face import Box, Face
 from facegraph.errors import FacegraphError, NoFaceError, PhotoError
 from facegraph.evaluation.protocols import PhotoSet
-from facegraph.files import StrPath, private_file
 from facegraph.images import NamedBytes
 from facegraph.networks.weights import YUNET
-from facegraph.options import DetectorName, Progress
-from facegraph.parallel import Workers
 from facegraph.recognition.choice import choose_face
 from facegraph.recognition.model import find_faces
 
@@ -28,9 +29,7 @@ from facegraph.recognition.model import find_faces
 _DETECTION_FILES = (
     "detection/*.py",
     "data/framer.onnx",
-    "formats.py",
-    "images.py",
-    "pixels.py",
+    "images/*.py",
     "recognition/choice.py",
 )
 
@@ -106,7 +105,11 @@ def _save(file: Path, face: Face | None) -> None:
 def _load(file: Path) -> Face | None:
     with np.load(file) as stored:
         parts = {name: array if array.ndim else array.item() for name, array in stored.items()}
-    return Face(box=Box(*parts.pop("box").tolist()), **parts) if parts else None
+    return (
+        Face(box=Box(*parts.pop("box").tolist()), frame=Frame(*parts.pop("frame").tolist()), **parts)
+        if parts
+        else None
+    )
 
 
 def _detection_digest() -> str:

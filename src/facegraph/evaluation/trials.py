@@ -6,14 +6,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from facegraph.arrays import Booleans, Floats, Integers
+from facegraph.base.arrays import Booleans, Floats, Integers
+from facegraph.base.options import Method, Progress
+from facegraph.base.parallel import Workers
 from facegraph.detection.face import Face
 from facegraph.errors import FacegraphError
 from facegraph.evaluation import metrics
 from facegraph.evaluation.datasets import DatasetError
 from facegraph.evaluation.protocols import PhotoSet
-from facegraph.options import Method, Progress
-from facegraph.parallel import Workers
 from facegraph.recognition.identification import SHORT_LIST, Enrolled, identify_face
 from facegraph.recognition.model import Model
 from facegraph.recognition.verification import compare
@@ -66,7 +66,7 @@ class Trials:
     ranks: dict[str, Floats]
 
 
-def verify_pairs(
+def score_listed_pairs(
     scorer: Scorer,
     test: PhotoSet,
     faces: Sequence[Face | FacegraphError],

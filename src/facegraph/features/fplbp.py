@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats
+from facegraph.base.arrays import Bytes, Floats
 
 FOUR_PATCH_CODES = 16
 _PATCHES = 8

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats
+from facegraph.base.arrays import Bytes, Floats
 
 UNIFORM_CODES = 59
 

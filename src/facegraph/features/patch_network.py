@@ -6,9 +6,9 @@ from importlib.resources import files
 
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats
+from facegraph.base.arrays import Bytes, Floats
+from facegraph.base.runtime import Network
 from facegraph.features.patches import cell_map, mirror_cell_map
-from facegraph.runtime import Network
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats
+from facegraph.base.arrays import Bytes, Floats
 
 DIRECTIONS = 8
 PATCH_CELLS = 4  # a patch is 4 x 4 cells

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats
+from facegraph.base.arrays import Bytes, Floats
 
 _GAMMA = 0.2
 _INNER_SIGMA, _OUTER_SIGMA = 1.0, 2.0

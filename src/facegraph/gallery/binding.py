@@ -2,12 +2,12 @@
 
 import shlex
 
+from facegraph.base.files import StrPath
 from facegraph.errors import GalleryError, ModelError
-from facegraph.files import StrPath
-from facegraph.gallery import store
-from facegraph.gallery.database import Database
 from facegraph.recognition.catalog import load_model
 from facegraph.recognition.model import Model
+from facegraph.store import queries
+from facegraph.store.database import Database
 
 
 class ModelBinding:
@@ -25,7 +25,7 @@ class ModelBinding:
             model = model or load_model(self.asked)
         else:
             with self._database.reading() as connection:
-                header = store.header(connection)
+                header = queries.header(connection)
             if model is None or model.identity != header.model_identity:
                 model = self._load_asked(header) if self.asked is not None else self._load_named(header)
         self._loaded = model
@@ -34,7 +34,7 @@ class ModelBinding:
     def use(self, model: Model) -> None:
         self.asked = self._loaded = model
 
-    def _load_asked(self, header: store.Header) -> Model:
+    def _load_asked(self, header: queries.Header) -> Model:
         model = load_model(self.asked)
         if model.identity != header.model_identity:
             made_with = "another version of " * (model.name == header.model_name) + header.model_name
@@ -44,7 +44,7 @@ class ModelBinding:
             )
         return model
 
-    def _load_named(self, header: store.Header) -> Model:
+    def _load_named(self, header: queries.Header) -> Model:
         try:
             model = load_model(header.model_name)
         except ModelError as error:

@@ -10,15 +10,15 @@ from itertools import tee
 from pathlib import Path
 from typing import NamedTuple
 
+from facegraph.base.parallel import Workers
 from facegraph.errors import FacegraphError
-from facegraph.gallery import store
 from facegraph.gallery.binding import ModelBinding
-from facegraph.gallery.crops import Crop, Origin, describe_crops, pack
-from facegraph.gallery.database import Database
 from facegraph.images import NamedBytes, Photo, photo_label, read_photo
-from facegraph.parallel import Workers
 from facegraph.recognition.choice import choose_face
 from facegraph.recognition.model import Model
+from facegraph.store import queries
+from facegraph.store.crops import Origin, StoredFace, describe_crops, pack
+from facegraph.store.database import Database
 
 # A commit waits for the disk several times. A crash loses at most this much work, none of it acknowledged.
 BATCH_FACES = 256
@@ -39,7 +39,7 @@ class Entry(NamedTuple):
     """A face to commit, with the identity of the model that made its template, if it has one yet."""
 
     name: str
-    crop: Crop
+    crop: StoredFace
     template: bytes = b""
     described_by: str | None = None
 
@@ -74,11 +74,11 @@ def read_origin(photo: Photo, face: int | None = None) -> tuple[Photo, Origin]:
 
 def plan(database: Database, name: str, photo: Photo, *, cropped: bool, face: int | None) -> Job | None:
     """The work that a photo needs: none if this person has it already."""
-    name = store.normal_name(name)
+    name = queries.normal_name(name)
     photo, origin = read_origin(photo, face)
     if database.exists():
         with database.reading() as connection:
-            if store.holds(connection, name, origin.digest, origin.number):
+            if queries.holds(connection, name, origin.digest, origin.number):
                 return None
     return photo, name, origin, cropped, face
 
@@ -92,7 +92,7 @@ def prepare(model: Model, job: Job | FacegraphError | None) -> Entry | None:
     photo, name, origin, cropped, number = job
     faces = model.find_faces(photo, cropped, subject_only=number is None)
     face = choose_face(faces, number, photo_label(photo), must_dominate=True)
-    template = store.template_bytes(model.describe([face])[0])
+    template = queries.template_bytes(model.describe([face])[0])
     return Entry(name, pack(face, origin, model), template, model.identity)
 
 
@@ -102,12 +102,12 @@ def commit(database: Database, binding: ModelBinding, entries: Sequence[Entry]) 
         model = binding.current()
         entries = [_described_by(model, entry) for entry in entries]
         with database.writing(create=True) as connection:
-            identity = store.header(connection).model_identity
+            identity = queries.header(connection).model_identity
             if identity is None:
-                store.set_model(connection, model.name, model.identity)
+                queries.set_model(connection, model.name, model.identity)
             elif identity != model.identity:
                 continue  # Another process has just reindexed the gallery.
-            return [store.add_face(connection, entry.name, entry.crop, entry.template) for entry in entries]
+            return [queries.add_face(connection, entry.name, entry.crop, entry.template) for entry in entries]
     return []
 
 
@@ -151,5 +151,5 @@ def _batches(items: Iterable[_Prepared]) -> Iterator[list[_Prepared]]:
 def _described_by(model: Model, entry: Entry) -> Entry:
     if entry.described_by == model.identity:
         return entry
-    template = store.template_bytes(describe_crops(model, [entry.crop])[0])
+    template = queries.template_bytes(describe_crops(model, [entry.crop])[0])
     return Entry(entry.name, entry.crop, template, model.identity)

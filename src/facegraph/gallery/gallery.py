@@ -10,22 +10,23 @@ from typing import Self
 import numpy as np
 from PIL import Image
 
+from facegraph.base.files import StrPath
+from facegraph.base.options import DEFAULT_FMR, DEFAULT_TOP, Method, Progress
+from facegraph.base.parallel import Workers
 from facegraph.errors import FacegraphError
-from facegraph.files import StrPath
-from facegraph.gallery import archive, enrolment, reindexing, store
+from facegraph.gallery import enrolment, reindexing
 from facegraph.gallery.binding import ModelBinding
-from facegraph.gallery.crops import unpack
-from facegraph.gallery.database import Database
 from facegraph.gallery.enrolment import Enrolment, Entry
-from facegraph.gallery.errors import NotEnrolledError
 from facegraph.gallery.search import Probes, Search, find_probes
-from facegraph.gallery.store import EnrolledPhoto
 from facegraph.images import Photo, photo_label
-from facegraph.options import DEFAULT_FMR, DEFAULT_TOP, Method, Progress
-from facegraph.parallel import Workers
 from facegraph.recognition.catalog import load_model
 from facegraph.recognition.model import Model
 from facegraph.recognition.results import Match
+from facegraph.store import archive, queries
+from facegraph.store.crops import unpack
+from facegraph.store.database import Database
+from facegraph.store.errors import NotEnrolledError
+from facegraph.store.queries import EnrolledPhoto
 
 _ONE_PHOTO = (str, os.PathLike, bytes, Image.Image, np.ndarray)
 
@@ -139,18 +140,18 @@ class Gallery:
         if not self._database.exists():
             return {}
         with self._database.reading() as connection:
-            return store.people(connection)
+            return queries.people(connection)
 
     def photos(self, name: str) -> list[EnrolledPhoto]:
         """A person's enrolled photos, oldest first."""
         with self._database.reading() as connection:
-            return store.photos(connection, store.require_person(connection, name))
+            return queries.photos(connection, queries.require_person(connection, name))
 
     def portrait(self, name: str) -> bytes:
         """The first face enrolled for a person, as a 160 x 160 PNG."""
         with self._database.reading() as connection:
-            crop = store.crop(
-                connection, store.photos(connection, store.require_person(connection, name))[0].id
+            crop = queries.crop(
+                connection, queries.photos(connection, queries.require_person(connection, name))[0].id
             )
         assert crop is not None
         return crop.portrait
@@ -158,9 +159,9 @@ class Gallery:
     def forget(self, name: str) -> int:
         """Erase a person, leaving none of their bytes in the file. Returns how many faces they had."""
         with self._database.writing() as connection:
-            person = store.require_person(connection, name)
-            faces = store.origins(connection, person).values()
-            store.erase_faces(connection, person, faces)
+            person = queries.require_person(connection, name)
+            faces = queries.origins(connection, person).values()
+            queries.erase_faces(connection, person, faces)
         return len(faces)
 
     def remove_photo(self, name: str, photo: Photo | int) -> int:
@@ -173,27 +174,29 @@ class Gallery:
             ids = {entry.id for entry in known if source is not None and entry.source == source}
             digest = None if ids else enrolment.read_origin(photo)[1].digest
         with self._database.writing() as connection:
-            person = store.require_person(connection, name)
-            held = store.origins(connection, person)
+            person = queries.require_person(connection, name)
+            held = queries.origins(connection, person)
             faces = [face for (its_digest, _), face in held.items() if face in ids or its_digest == digest]
             if not faces:
                 label = photo if isinstance(photo, int) else photo_label(photo)
                 raise NotEnrolledError(f"{name!r} has no photo {label}.")
-            store.erase_faces(connection, person, faces)
+            queries.erase_faces(connection, person, faces)
         return len(faces)
 
     def rename(self, old: str, new: str) -> None:
         """Give a person a name that nobody else has."""
         with self._database.writing() as connection:
-            person = store.require_person(connection, old)
-            if store.normal_name(new) != store.normal_name(old):
-                store.move_faces(connection, person, store.add_person(connection, store.normal_name(new)))
+            person = queries.require_person(connection, old)
+            if queries.normal_name(new) != queries.normal_name(old):
+                queries.move_faces(
+                    connection, person, queries.add_person(connection, queries.normal_name(new))
+                )
 
     def merge(self, source: str, into: str) -> int:
         """Make the photos of `source` photos of `into`. Returns how many `into` gained."""
         with self._database.writing() as connection:
-            giver, taker = (store.require_person(connection, name) for name in (source, into))
-            return 0 if giver == taker else store.move_faces(connection, giver, taker)
+            giver, taker = (queries.require_person(connection, name) for name in (source, into))
+            return 0 if giver == taker else queries.move_faces(connection, giver, taker)
 
     def export(self, path: StrPath) -> int:
         """Write every face to a ZIP file that any gallery can import. Returns the number of faces."""

@@ -6,14 +6,14 @@ ones. One last commit swaps the tables. So a killed run has changed nothing, and
 
 from sqlite3 import Connection
 
+from facegraph.base.options import Progress
+from facegraph.base.parallel import Workers
 from facegraph.errors import GalleryError
-from facegraph.gallery import store
-from facegraph.gallery.crops import describe_crops
-from facegraph.gallery.database import Database
-from facegraph.gallery.schema import TEMPLATE_COLUMNS
-from facegraph.options import Progress
-from facegraph.parallel import Workers
 from facegraph.recognition.model import Model
+from facegraph.store import queries
+from facegraph.store.crops import describe_crops
+from facegraph.store.database import Database
+from facegraph.store.schema import TEMPLATE_COLUMNS
 
 BATCH_FACES = 256
 _FACES_PER_TASK = 16
@@ -22,7 +22,7 @@ _FACES_PER_TASK = 16
 def reindex(database: Database, model: Model, *, workers: Workers, progress: Progress | None) -> int:
     """Returns the number of faces in the gallery, all of which `model` has then described."""
     with database.writing() as connection:
-        header = store.header(connection)
+        header = queries.header(connection)
         if header.model_identity != model.identity and header.staged_identity != model.identity:
             connection.execute("DELETE FROM staged_templates")
             connection.execute("UPDATE gallery SET staged_identity = ?", (model.identity,))
@@ -32,9 +32,9 @@ def reindex(database: Database, model: Model, *, workers: Workers, progress: Pro
     described: list[tuple[bytes, int]] = []
     while True:
         with database.writing() as connection:
-            header = store.header(connection)
+            header = queries.header(connection)
             if header.model_identity == model.identity:  # Only its path has changed, if anything.
-                store.set_model(connection, model.name, model.identity)
+                queries.set_model(connection, model.name, model.identity)
                 return header.faces
             if header.staged_identity != model.identity or _last_staged(connection) < last_staged:
                 raise GalleryError(f"Another process has begun to move {database.path} to a different model.")
@@ -42,7 +42,7 @@ def reindex(database: Database, model: Model, *, workers: Workers, progress: Pro
             keep = "INSERT OR IGNORE INTO staged_templates SELECT id, ? FROM faces WHERE id = ?"
             connection.executemany(keep, described)
             last_staged = _last_staged(connection)
-            batch = list(store.crops_after(connection, last_staged, BATCH_FACES))
+            batch = list(queries.crops_after(connection, last_staged, BATCH_FACES))
             if not batch:
                 _swap(connection, model)
                 return header.faces
@@ -52,7 +52,7 @@ def reindex(database: Database, model: Model, *, workers: Workers, progress: Pro
         for outcome in workers.map(describe_crops, model, tasks):
             if isinstance(outcome, Exception):
                 raise outcome
-            templates.extend(map(store.template_bytes, outcome))
+            templates.extend(map(queries.template_bytes, outcome))
         described = list(zip(templates, faces, strict=True))
         done += len(batch)
         if progress:
@@ -67,6 +67,6 @@ def _swap(connection: Connection, model: Model) -> None:
     connection.execute("DROP TABLE templates")
     connection.execute("ALTER TABLE staged_templates RENAME TO templates")
     connection.execute(f"CREATE TABLE staged_templates {TEMPLATE_COLUMNS}")
-    store.drop_index(connection)
+    queries.drop_index(connection)
     connection.execute("UPDATE gallery SET staged_identity = NULL")
-    store.set_model(connection, model.name, model.identity)
+    queries.set_model(connection, model.name, model.identity)

@@ -8,22 +8,22 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from facegraph.arrays import Floats
+from facegraph.base.arrays import Floats
+from facegraph.base.options import Method
 from facegraph.detection.face import Face
 from facegraph.errors import GalleryError
-from facegraph.gallery import store
 from facegraph.gallery.binding import ModelBinding
-from facegraph.gallery.crops import face_for
-from facegraph.gallery.database import Database
 from facegraph.images import Photo, photo_label
-from facegraph.options import Method
 from facegraph.recognition.choice import choose_face
 from facegraph.recognition.identification import SHORT_LIST, Enrolled, identify_face
 from facegraph.recognition.model import Model
 from facegraph.recognition.results import Match
+from facegraph.store import queries
+from facegraph.store.crops import face_for
+from facegraph.store.database import Database
 
 if TYPE_CHECKING:
-    from facegraph.gallery.index import ApproximateIndex
+    from facegraph.store.index import ApproximateIndex
 
 # Up to this many faces, every template is held in memory and scored.
 EXACT_LIMIT = 20_000
@@ -87,7 +87,7 @@ class Search:
         """The faces worth scoring to rank this many people: all of a small gallery, or the best by its index."""
         self._complete_index(model)
         with self._database.reading() as connection:
-            header = store.header(connection)
+            header = queries.header(connection)
             if header.model_identity != model.identity:
                 raise _OvertakenError
             memory = self._memory
@@ -96,31 +96,33 @@ class Search:
             if isinstance(memory.faces, Enrolled):
                 return memory.faces
             return _enrolled(
-                store.templates(connection, memory.faces.nearest(template, people)), header, memory.load_face
+                queries.templates(connection, memory.faces.nearest(template, people)),
+                header,
+                memory.load_face,
             )
 
     def _complete_index(self, model: Model) -> None:
         with self._database.reading() as connection:
-            header = store.header(connection)
+            header = queries.header(connection)
             if header.faces <= EXACT_LIMIT or (self._memory and self._memory.revision == header.revision):
                 return
-            from facegraph.gallery import index
+            from facegraph.store import index
 
             if index.is_complete(connection):
                 return
         # A read-only gallery is searched all the same, only slower to start.
         with suppress(GalleryError), self._database.writing() as connection:
-            if store.header(connection).model_identity == model.identity:
+            if queries.header(connection).model_identity == model.identity:
                 index.complete(connection, model)
 
-    def _catch_up(self, connection: Connection, model: Model, header: store.Header) -> _Memory:
+    def _catch_up(self, connection: Connection, model: Model, header: queries.Header) -> _Memory:
         # The dense matcher keeps what it prepares for as long as it is handed the same Face.
         load_face = lru_cache(_CACHED_FACES)(partial(self._load_face, model))
         if header.faces <= EXACT_LIMIT:
             return _Memory(
-                header.revision, _enrolled(store.templates(connection), header, load_face), load_face
+                header.revision, _enrolled(queries.templates(connection), header, load_face), load_face
             )
-        from facegraph.gallery.index import ApproximateIndex
+        from facegraph.store.index import ApproximateIndex
 
         index = self._memory.faces if self._memory else None
         if not isinstance(index, ApproximateIndex) or index.model.identity != model.identity:
@@ -130,13 +132,13 @@ class Search:
 
     def _load_face(self, model: Model, face: int) -> Face:
         with self._database.reading() as connection:
-            crop = store.crop(connection, face)
+            crop = queries.crop(connection, face)
         if crop is None:
             raise _OvertakenError
         return face_for(model, crop)
 
 
-def _enrolled(rows: store.Templates, header: store.Header, load_face: Callable[[int], Face]) -> Enrolled:
+def _enrolled(rows: queries.Templates, header: queries.Header, load_face: Callable[[int], Face]) -> Enrolled:
     return Enrolled(
         templates=rows.templates.astype(np.float32),  # Once, and not at each search.
         people=np.array(rows.people),

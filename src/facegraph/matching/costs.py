@@ -3,8 +3,8 @@
 import numpy as np
 from numpy import uint64
 
-from facegraph.arrays import Floats, Integers
-from facegraph.kernels import kernel
+from facegraph.base.arrays import Floats, Integers
+from facegraph.base.kernels import kernel
 
 
 def cost_volume(

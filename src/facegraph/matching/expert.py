@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats, Integers
+from facegraph.base.arrays import Bytes, Floats, Integers
 from facegraph.detection.face import CROP_SIZE, Face
 from facegraph.errors import TrainingError
-from facegraph.matching.learnt import LearntScorer, fit_learnt_scorer, newcomers_rise
-from facegraph.matching.pairs import Correspondence, Pair, orient, pose_key
+from facegraph.matching.default.learnt import LearntScorer, extra_score_of_new_strangers, fit_learnt_scorer
+from facegraph.matching.pairs import Correspondence, OrientedPair, orient, pose_key
 from facegraph.matching.printed import PrintedScorer, fit_printed_scorer
 from facegraph.matching.sampling import ReferenceFaces
 
@@ -47,7 +47,7 @@ class DenseExpert:
         points_a, points_b = points if _leads(a, b) else points[::-1]
         return replace(found, points_a=points_a, points_b=points_b)
 
-    def arrange(self, a: Face, b: Face) -> Pair:
+    def arrange(self, a: Face, b: Face) -> OrientedPair:
         """Two faces as the scorer takes them."""
         first, second = (a, b) if _leads(a, b) else (b, a)
         return orient(first.crop, first.yaw, second.crop, second.yaw, self.poses)
@@ -93,6 +93,6 @@ def fit_dense_expert(
         scores = [scorer.score(*pair) for pair in pairs]
         mean = np.mean(scores)
         if isinstance(scorer, LearntScorer):
-            mean += newcomers_rise(scorer, reference, *poses)
+            mean += extra_score_of_new_strangers(scorer, reference, *poses)
         strangers[pose_key(*poses)] = float(mean), float(np.std(scores)) or 1.0
     return DenseExpert(tuple(reference.poses), scorer, strangers)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from facegraph.arrays import Bytes, Floats
+from facegraph.base.arrays import Bytes, Floats
 from facegraph.matching.presets import Level, Preset
 
 MAX_PIXELS = 1024 * 1024

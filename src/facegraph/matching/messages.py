@@ -5,8 +5,8 @@ Indices that vary are cast to unsigned, which spares Numba's check for negative 
 
 from numpy import float32, uint64
 
-from facegraph.arrays import Floats
-from facegraph.kernels import kernel
+from facegraph.base.arrays import Floats
+from facegraph.base.kernels import kernel
 
 # The infinity of Eq. 2. A real one would turn differences of messages into NaN.
 FORBIDDEN = 1e6

@@ -6,11 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats
+from facegraph.base.arrays import Bytes, Floats
 from facegraph.detection.face import CROP_SIZE
-
-FRONT = "front"
-POSE_YAWS = {FRONT: 0, "three-quarter": 45, "profile": 85}
+from facegraph.detection.pose import FRONT, nearest_pose
 
 
 class Oriented(NamedTuple):
@@ -30,7 +28,7 @@ class Oriented(NamedTuple):
         return points * np.array([1, -1]) + np.array([0, CROP_SIZE - 1]) if self.mirrored else points
 
 
-Pair = tuple[Oriented, Oriented]
+OrientedPair = tuple[Oriented, Oriented]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +56,9 @@ def pose_key(source_pose: str, target_pose: str) -> str:
     return f"{source_pose}_to_{target_pose}"
 
 
-def nearest_pose(yaw: float, poses: Sequence[str]) -> str:
-    return min(poses, key=lambda pose: abs(abs(yaw) - POSE_YAWS[pose]))
-
-
-def orient(source: Bytes, source_yaw: float, target: Bytes, target_yaw: float, poses: Sequence[str]) -> Pair:
+def orient(
+    source: Bytes, source_yaw: float, target: Bytes, target_yaw: float, poses: Sequence[str]
+) -> OrientedPair:
     """Mirror a pair to look right. A frontal source follows the target, so both show the same cheek."""
     source_pose, target_pose = nearest_pose(source_yaw, poses), nearest_pose(target_yaw, poses)
     mirror_target = bool(target_yaw < 0)

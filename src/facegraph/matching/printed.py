@@ -5,9 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats
+from facegraph.base.arrays import Bytes, Floats
+from facegraph.detection.pose import FRONT
 from facegraph.matching.maps import Prepared, prepare
-from facegraph.matching.pairs import FRONT, Correspondence, Oriented, pose_key
+from facegraph.matching.pairs import Correspondence, Oriented, pose_key
 from facegraph.matching.presets import PRESETS, Preset
 from facegraph.matching.pyramid import match
 from facegraph.matching.sampling import ReferenceFaces

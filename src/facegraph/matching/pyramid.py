@@ -6,7 +6,7 @@ from typing import TypeVar, cast
 import cv2
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats, Integers
+from facegraph.base.arrays import Bytes, Floats, Integers
 from facegraph.matching.maps import Prepared
 
 Image = TypeVar("Image", Bytes, Floats)

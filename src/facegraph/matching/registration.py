@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats
+from facegraph.base.arrays import Bytes, Floats
 from facegraph.matching.maps import prepare
 from facegraph.matching.presets import Preset, find_preset
 from facegraph.matching.pyramid import Registration, match, stretch

@@ -4,8 +4,9 @@ from itertools import combinations_with_replacement, islice, zip_longest
 
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats, Integers, first_rows
-from facegraph.matching.pairs import POSE_YAWS, Oriented, Pair, nearest_pose, orient
+from facegraph.base.arrays import Bytes, Floats, Integers, first_rows
+from facegraph.detection.pose import POSE_YAWS, nearest_pose
+from facegraph.matching.pairs import Oriented, OrientedPair, orient
 
 _FEWEST_PEOPLE = 3
 
@@ -31,7 +32,7 @@ class ReferenceFaces:
         firsts = first_rows(self._people[rows])
         return [self._pair(row, row)[1] for row in rows[firsts[:most]]]
 
-    def true_pairs(self, source_pose: str, target_pose: str, most: int) -> list[Pair]:
+    def true_pairs(self, source_pose: str, target_pose: str, most: int) -> list[OrientedPair]:
         """Random pairs of two photos of one person. No source is used twice before each is used once."""
         targets = self._shuffled(target_pose)
         choices = []
@@ -44,7 +45,7 @@ class ReferenceFaces:
         in_turns = (rows for turn in zip_longest(*choices) for rows in turn if rows)
         return [self._pair(*rows) for rows in islice(in_turns, most)]
 
-    def stranger_pairs(self, source_pose: str, target_pose: str, count: int) -> list[Pair]:
+    def stranger_pairs(self, source_pose: str, target_pose: str, count: int) -> list[OrientedPair]:
         """Random pairs of two people. Photos are reused, since preparing one is the dearer step."""
         sources, targets = self._shuffled(source_pose), self._shuffled(target_pose)
         pairs = []
@@ -56,7 +57,7 @@ class ReferenceFaces:
     def _shuffled(self, pose: str) -> Integers:
         return self._random.permutation(np.flatnonzero(self._pose_of == pose))
 
-    def _pair(self, source: int, target: int) -> Pair:
+    def _pair(self, source: int, target: int) -> OrientedPair:
         return orient(
             self._crops[source], self._yaws[source], self._crops[target], self._yaws[target], self.poses
         )

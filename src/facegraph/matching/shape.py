@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from facegraph.arrays import Floats
+from facegraph.base.arrays import Floats
 from facegraph.matching.pyramid import pixel_grid
 
 _SPACING = 8

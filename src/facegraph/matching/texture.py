@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats, Integers
+from facegraph.base.arrays import Bytes, Floats, Integers
 from facegraph.features import lbp
 from facegraph.features.photometric import tan_triggs
 from facegraph.matching.pyramid import pixel_grid, sample

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import float32, uint64
 
-from facegraph.arrays import Floats, Integers
-from facegraph.kernels import kernel
+from facegraph.base.arrays import Floats, Integers
+from facegraph.base.kernels import kernel
 from facegraph.matching.messages import FORBIDDEN, HUGE, data_message, hard_message, quadratic_message
 
 # Where a node's messages come from. Opposite sides differ in the second bit.

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats
+from facegraph.base.arrays import Bytes, Floats
 from facegraph.detection.face import PORTRAIT_SIZE, Face
 
 DLIB_SIZE = 150
@@ -66,8 +66,8 @@ def similarity_transform(points: Floats, targets: Floats) -> Floats:
 
 
 def _landmarks(face: Face) -> Floats:
-    if face.landmarks is not None:
-        return face.landmarks
+    if face.portrait_landmarks is not None:
+        return face.portrait_landmarks
     points = _at_turn(face, _MEAN_TURNS, _MEAN_LANDMARKS)
     return points if face.yaw >= 0 else points[[1, 0, 2, 4, 3]] * (-1, 1) + (PORTRAIT_SIZE - 1, 0)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facegraph.arrays import Floats
+from facegraph.base.arrays import Floats
 from facegraph.networks.onnx_graph import OnnxGraph
 
 _PIXEL_MEAN = np.array([122.782, 117.001, 104.298])

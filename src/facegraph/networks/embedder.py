@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats, Integers, unit_length
+from facegraph.base.arrays import Bytes, Floats, Integers, unit_length
+from facegraph.base.files import StrPath
+from facegraph.base.runtime import Network
 from facegraph.detection.face import Face
 from facegraph.errors import ModelError
-from facegraph.files import StrPath
 from facegraph.networks.alignment import ARCFACE_SIZE, arcface_chip, dlib_chip
 from facegraph.networks.weights import dlib_path
-from facegraph.runtime import Network
 
 _DLIB_OUTPUTS = 128
 # dlib's outputs are meant for Euclidean distance. Seen from this far above their centre, angles follow it.

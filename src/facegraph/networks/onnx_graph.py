@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from facegraph.arrays import Floats
+from facegraph.base.arrays import Floats
 
 # Weights keep to seven bits: AVX2 adds two products in 16 bits, which eight would overflow.
 _LARGEST_WEIGHT = 63

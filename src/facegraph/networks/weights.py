@@ -5,9 +5,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from facegraph.base.files import StrPath, private_file
+from facegraph.base.options import Progress
 from facegraph.errors import ModelError
-from facegraph.files import StrPath, private_file
-from facegraph.options import Progress
 
 _TIMEOUT_SECONDS = 30
 _CHUNK_BYTES = 1 << 18

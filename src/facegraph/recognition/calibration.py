@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facegraph.arrays import Floats
+from facegraph.base.arrays import Floats
 
 # The levels at which true pairs' scores are kept.
 LEVELS = np.linspace(0.005, 0.995, 100)

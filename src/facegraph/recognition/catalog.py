@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
+from facegraph.base.files import StrPath
 from facegraph.errors import ModelError
-from facegraph.files import StrPath
 from facegraph.networks.weights import WEIGHTS, is_pulled
 from facegraph.recognition import storage
 from facegraph.recognition.model import Model

@@ -1,6 +1,5 @@
 """Which face of a photo is meant."""
 
-import math
 from collections.abc import Sequence
 
 from facegraph.detection.face import Face
@@ -17,18 +16,13 @@ def choose_face(faces: Sequence[Face], number: int | None, label: str, must_domi
     """
     if number is not None:
         if not 1 <= number <= len(faces):
-            raise PhotoError(
-                f"{label}: --face {number} is not among its {len(faces)} face(s), counted from 1"
-            )
+            raise PhotoError(f"{label}: face {number} is not among its {len(faces)} face(s), counted from 1")
         return faces[number - 1]
-    subject = max(faces, key=lambda face: math.sqrt(_area(face)) * (1 - face.off_centre))
+    subject = max(faces, key=lambda face: face.prominence)
     if must_dominate and any(
         _area(face) * _DOMINANT_AREA > _area(subject) for face in faces if face is not subject
     ):
-        raise PhotoError(
-            f"{label}: it holds {len(faces)} faces and none clearly dominates; "
-            "choose one with --face N (1 is the largest)"
-        )
+        raise PhotoError(f"{label}: it holds {len(faces)} faces and none clearly dominates", "choose_face")
     return subject
 
 

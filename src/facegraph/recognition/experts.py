@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats
+from facegraph.base.arrays import Bytes, Floats
 from facegraph.detection.face import Face
 from facegraph.detection.quality import poorness
 from facegraph.matching.expert import DenseExpert

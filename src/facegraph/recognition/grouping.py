@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facegraph.arrays import Floats, Integers
+from facegraph.base.arrays import Floats, Integers
+from facegraph.base.files import StrPath
+from facegraph.base.options import DEFAULT_FMR, Progress, check_options
+from facegraph.base.parallel import Workers
 from facegraph.detection.face import Box
 from facegraph.detection.quality import flaw
 from facegraph.errors import FacegraphError
-from facegraph.files import StrPath
 from facegraph.images import Photo
-from facegraph.options import DEFAULT_FMR, Progress, check_options
-from facegraph.parallel import Workers
 from facegraph.recognition.calibration import threshold
 from facegraph.recognition.catalog import load_model
 from facegraph.recognition.linear_score import LinearScore, tangent_point

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facegraph.arrays import Floats, Integers, first_rows
+from facegraph.base.arrays import Floats, Integers, first_rows
+from facegraph.base.options import DEFAULT_FMR, DEFAULT_TOP, Method, check_options
 from facegraph.detection.face import Face
 from facegraph.detection.quality import flaw
-from facegraph.options import DEFAULT_FMR, DEFAULT_TOP, Method, check_options
 from facegraph.recognition.calibration import threshold
 from facegraph.recognition.model import Model
 from facegraph.recognition.results import Candidate, Match

@@ -6,7 +6,7 @@ faces' conditions. This is its tangent where a search is decided: at the faces' 
 
 import numpy as np
 
-from facegraph.arrays import Floats, Integers
+from facegraph.base.arrays import Floats, Integers
 from facegraph.recognition.conditions import CONDITIONS
 from facegraph.recognition.experts import conditions_in
 from facegraph.recognition.model import Model

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from facegraph.arrays import Floats, Integers
+from facegraph.base.arrays import Floats, Integers
 
 # Gives the scores of some rows against others.
 Score = Callable[[list[int], list[int]], Floats]

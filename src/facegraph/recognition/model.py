@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facegraph import detection
-from facegraph.arrays import Floats
+from facegraph.base.arrays import Floats
+from facegraph.base.files import StrPath
+from facegraph.base.options import DetectorName, Method
 from facegraph.detection import Detector, Face
 from facegraph.errors import NoFaceError
-from facegraph.files import StrPath
 from facegraph.images import Photo, photo_label, read_preview
 from facegraph.matching.expert import DenseExpert
 from facegraph.networks.weights import yunet_path
-from facegraph.options import DetectorName, Method
 from facegraph.recognition import storage
 from facegraph.recognition.calibration import LEVELS, Calibration, false_match_rate, threshold
 from facegraph.recognition.conditions import memberships
@@ -143,9 +143,7 @@ def find_faces(
         read_preview(photo), _detector(detector), cropped=cropped, subject_only=subject_only
     )
     if not faces:
-        raise NoFaceError(
-            f"{photo_label(photo)}: no face was found (if the photo is one face already, use --cropped)"
-        )
+        raise NoFaceError(f"{photo_label(photo)}: no face was found", "crop")
     return faces
 
 

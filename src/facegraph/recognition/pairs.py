@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from facegraph.arrays import Floats
+from facegraph.base.arrays import Floats
+from facegraph.base.options import DEFAULT_FMR, Method, Progress
+from facegraph.base.parallel import Workers
 from facegraph.detection.face import Face
 from facegraph.errors import FacegraphError
 from facegraph.images import Photo, photo_label
-from facegraph.options import DEFAULT_FMR, Method, Progress
-from facegraph.parallel import Workers
 from facegraph.recognition.choice import choose_face
 from facegraph.recognition.model import Model
 from facegraph.recognition.results import Verification

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from facegraph.base.options import Decision
 from facegraph.detection.face import Box
-from facegraph.options import Decision
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ the setting does to every face looks like a shared feature. A pair cannot measur
 
 import numpy as np
 
-from facegraph.arrays import Booleans, Floats
+from facegraph.base.arrays import Booleans, Floats
 
 # In standard deviations of strangers' scores. A cautious choice, not a fitted one.
 SETTING_MARGIN = 2.0

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from facegraph.base.files import StrPath, private_file
 from facegraph.errors import ModelError
-from facegraph.files import StrPath, private_file
 
 FORMAT_VERSION = 1
 NOT_STORED = {"stored": False}
@@ -24,18 +24,18 @@ _TYPES = {
     "Fusion": "recognition.calibration",
     "Embedder": "networks.embedder",
     "DenseExpert": "matching.expert",
-    "LearntScorer": "matching.learnt",
+    "LearntScorer": "matching.default.learnt",
     "PrintedScorer": "matching.printed",
     "ShapeModel": "matching.shape",
-    "View": "matching.views",
-    "Metric": "matching.metric",
-    "MeanFace": "matching.poses",
+    "View": "matching.default.views",
+    "Metric": "matching.default.metric",
+    "MeanFace": "matching.default.poses",
     "Preset": "matching.presets",
     "Level": "matching.presets",
-    "PatchGraph": "reference.patch_graph",
-    "PatchDescriptor": "reference.patch_graph",
-    "Projection": "reference.patch_graph",
-    "Vocabulary": "reference.vocabulary",
+    "PatchGraph": "reference.default.patch_graph",
+    "PatchDescriptor": "reference.default.patch_graph",
+    "Projection": "reference.default.patch_graph",
+    "Vocabulary": "reference.default.vocabulary",
     "PatchNetwork": "features.patch_network",
     "ReferenceFaceGraph": "reference.rfg2014",
     "RegionMatcher": "reference.region_matcher",

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from facegraph.arrays import Floats
+from facegraph.base.arrays import Floats
+from facegraph.base.files import StrPath
+from facegraph.base.options import DEFAULT_FMR, Decision, Method, check_options
 from facegraph.detection.face import Face
 from facegraph.detection.quality import flaw
-from facegraph.files import StrPath
 from facegraph.images import Photo, photo_label
-from facegraph.options import DEFAULT_FMR, Decision, Method, check_options
 from facegraph.recognition.calibration import LEVELS
 from facegraph.recognition.catalog import load_model
 from facegraph.recognition.choice import choose_face

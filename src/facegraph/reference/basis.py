@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facegraph.arrays import Floats, Integers
+from facegraph.base.arrays import Floats, Integers
 from facegraph.reference.overlap import correlation_vectors
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from facegraph.arrays import Floats
+from facegraph.base.arrays import Floats
+from facegraph.base.files import StrPath, private_file
+from facegraph.base.wording import shortened
 from facegraph.errors import FacegraphError
-from facegraph.files import StrPath, private_file
 from facegraph.reference.graph import centralities
-from facegraph.wording import shortened
 
 _FORMATS = ("png", "svg", "pdf")
 _LINKS_A_NODE = 3

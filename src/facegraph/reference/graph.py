@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facegraph.arrays import Booleans, Floats, Integers, unit_length
+from facegraph.base.arrays import Booleans, Floats, Integers, unit_length
 
 DEGREES_OF_FREEDOM = 59
 _WEAKEST_EDGE = 1e-3  # keeps the graph complete, and 1 / w finite

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from facegraph.arrays import Floats, Integers
+from facegraph.base.arrays import Floats, Integers
 from facegraph.reference.overlap import HASH_COUNT, UNIVERSE, correlation_vectors
 
 _BATCH = 64

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from facegraph.arrays import Floats, Integers
-from facegraph.kernels import kernel
+from facegraph.base.arrays import Floats, Integers
+from facegraph.base.kernels import kernel
 
 
 @kernel

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from facegraph.arrays import Floats, unit_length
+from facegraph.base.arrays import Floats, unit_length
 
 UNIVERSE = 2**16  # U
 HASH_COUNT = 200  # H

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats, unit_length
+from facegraph.base.arrays import Bytes, Floats, unit_length
 
 _PENALTY_GROWTH = 1.25
 _SETTLED = 0.01  # a smaller fall of the objective ends the alignment

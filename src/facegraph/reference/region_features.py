@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats, Integers
+from facegraph.base.arrays import Bytes, Floats, Integers
 from facegraph.detection.face import CROP_SIZE
 from facegraph.errors import ModelError, TrainingError
 from facegraph.features import fplbp, lbp, lgbp

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats, Integers
+from facegraph.base.arrays import Bytes, Floats, Integers
 from facegraph.reference.graph import edge_weights
 from facegraph.reference.overlap import correlation_vectors
 from facegraph.reference.region_features import RegionFeatures

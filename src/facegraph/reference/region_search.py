@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from facegraph.arrays import Floats, Integers, unit_length
+from facegraph.base.arrays import Floats, Integers, unit_length
 from facegraph.reference.hashing import HashIndex, dct_hashes
 from facegraph.reference.overlap import HASH_COUNT, expected_overlap
 from facegraph.reference.regions import REGION_COUNT, Reach, bands

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from facegraph.arrays import Booleans, Floats, Integers
+from facegraph.base.arrays import Booleans, Floats, Integers
 from facegraph.reference.overlap import correlation_vectors
 
 _POPULATION = 32

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from facegraph.arrays import Floats, Integers
+from facegraph.base.arrays import Floats, Integers
 from facegraph.detection.face import CROP_SIZE
 
 GRID_SIDES = (2, 3, 4, 5, 7, 8, 9, 10)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats, Integers
+from facegraph.base.arrays import Bytes, Floats, Integers
 from facegraph.detection.face import CROP_SIZE
 from facegraph.errors import TrainingError
 from facegraph.reference.basis import NodeScale, basis_descriptors, reference_face_descriptors

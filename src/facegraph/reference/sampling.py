@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facegraph.arrays import Integers
+from facegraph.base.arrays import Integers
 
 
 def sample_by_person(people: Integers, random: np.random.Generator, *, each: int, total: int) -> Integers:

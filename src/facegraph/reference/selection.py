@@ -6,12 +6,13 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from facegraph.arrays import Bytes, Floats, Integers
+from facegraph.base.arrays import Bytes, Floats, Integers
+from facegraph.detection.pose import pose_bands
 from facegraph.errors import TrainingError
 from facegraph.reference.rasl import Decomposition, rasl, robust_pca
 
 _THUMBNAIL = (40, 40)
-_POSE_BOUNDS = (22.5, 67.5)  # degrees of yaw between frontal, three-quarter and profile
+
 _LEAST_IN_A_POSE = 3
 
 
@@ -50,7 +51,7 @@ class Diversity:
 def measure_diversity(crops: Bytes, people: Integers, yaws: Floats, *, seed: int) -> Diversity:
     """Run RASL once a pose, on thumbnails of (n, 100, 100) crops of people numbered 0 to N - 1."""
     shuffled = np.random.default_rng(seed).permutation(len(crops))
-    pose_of = np.digitize(np.abs(yaws), _POSE_BOUNDS)
+    pose_of = pose_bands(yaws)
     poses = []
     for pose in np.unique(pose_of):
         photos = shuffled[pose_of[shuffled] == pose]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facegraph.arrays import Booleans, Floats
+from facegraph.base.arrays import Booleans, Floats
 
 
 def svm_threshold(scores: Floats, same: Booleans) -> float:

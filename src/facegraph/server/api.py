@@ -10,13 +10,13 @@ from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 
 from facegraph.gallery import Gallery
-from facegraph.gallery.store import normal_name
 from facegraph.images import NamedBytes
 from facegraph.recognition import verification
-from facegraph.recognition.records import identify_record, people_records, verify_record
 from facegraph.server import schemas
 from facegraph.server.evidence import explanation_record
+from facegraph.server.records import identify_record, people_records, verify_record
 from facegraph.server.schemas import failures
+from facegraph.store.queries import normal_name
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

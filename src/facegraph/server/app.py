@@ -14,6 +14,7 @@ from facegraph.errors import FacegraphError, PhotoError
 from facegraph.gallery import Gallery, InvalidNameError, NameTakenError, NoGalleryError, NotEnrolledError
 from facegraph.server.api import api_router
 from facegraph.server.guard import MAX_REQUEST_BYTES, MAX_REQUESTS, Guard, refusal
+from facegraph.server.remedies import message
 
 _DESCRIPTION = f"""Face recognition over one gallery. Photos are multipart uploads; options go in the query.
 A request holds at most {MAX_REQUEST_BYTES // 2**20} MiB, and at most {MAX_REQUESTS} are taken at a time."""
@@ -57,7 +58,7 @@ def create_app(gallery: Gallery, *, tokens: Iterable[str], jobs: int) -> FastAPI
     @app.exception_handler(FacegraphError)
     async def explain_failure(_: Request, error: FacegraphError) -> Response:
         status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
-        return refusal(status, str(error))
+        return refusal(status, message(error))
 
     @app.exception_handler(HTTPException)
     async def explain_refusal(request: Request, error: HTTPException) -> Response:

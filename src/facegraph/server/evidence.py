@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from facegraph.base.pages import png_as_text, to_png
+from facegraph.evidence import explain
 from facegraph.images import NamedBytes
-from facegraph.pages import png_as_text, to_png
-from facegraph.recognition.evidence import explain
-from facegraph.recognition.records import Record, verify_record
+from facegraph.server.records import Record, verify_record
 
 
 def explanation_record(a: NamedBytes, b: NamedBytes, **options: Any) -> Record:

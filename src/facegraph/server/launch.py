@@ -6,9 +6,9 @@ import socket
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from facegraph.base.files import StrPath
+from facegraph.base.options import DEFAULT_PORT
 from facegraph.errors import FacegraphError
-from facegraph.files import StrPath
-from facegraph.options import DEFAULT_PORT
 
 if TYPE_CHECKING:
     from facegraph.recognition.model import Model
@@ -36,8 +36,9 @@ def serve(
         from facegraph.server.app import create_app
     except ModuleNotFoundError as error:
         raise FacegraphError("The server needs an extra: pip install 'facegraph[server]'") from error
+    from facegraph.base.parallel import Workers
+    from facegraph.base.threads import single_threaded_libraries
     from facegraph.gallery import Gallery
-    from facegraph.parallel import Workers, single_threaded_libraries
 
     chosen_token = (token or os.environ.get("FACEGRAPH_TOKEN", "")).strip()
     link_token = secrets.token_urlsafe(24)
@@ -60,7 +61,7 @@ def _listen(port: int) -> socket.socket:
     try:
         listener = socket.create_server((HOST, port), backlog=1024)
     except (OSError, OverflowError) as error:
-        raise FacegraphError(f"Cannot listen on port {port}: {error}. Choose another with --port.") from error
+        raise FacegraphError(f"Cannot listen on port {port}: {error}.", "other_port") from error
     # Connections inherit this. Without it, each answer's body would wait 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -1,0 +1,1 @@
+"""What every layer shares: private files, workers, kernels and the ONNX runtime."""

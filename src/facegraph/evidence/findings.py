@@ -1,0 +1,75 @@
+"""What an explanation shows, as numbers and words."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from facegraph.base.arrays import Floats
+from facegraph.base.wording import odds
+from facegraph.detection.face import CROP_SIZE, Face
+from facegraph.matching.pairs import Correspondence
+from facegraph.matching.pyramid import pixel_grid
+from facegraph.recognition.results import Verification
+
+_HEADLINES = {
+    "same": "The same person",
+    "different": "Different people",
+    "inconclusive": "Not enough to decide",
+}
+_STIFFNESS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """A verification and what stands behind it. Pairs are in the order of the photos, A then B.
+
+    Attributes
+    ----------
+    threshold
+        The score that "same" needs.
+    setting_margin
+        How much that, and both kinds of scores, are raised because the photos seem to share a setting.
+    stranger_scores, true_scores
+        Evenly spaced quantiles of the scores of strangers and of true pairs, at these poses.
+    nearest
+        For each face, the (label, similarity) of the reference people that it is most like.
+    """
+
+    verification: Verification
+    faces: tuple[Face, Face]
+    matches: Correspondence
+    threshold: float
+    setting_margin: float
+    stranger_scores: Floats
+    true_scores: Floats
+    nearest: tuple[list[tuple[str, float]], ...]
+
+    @cached_property
+    def flow(self) -> Floats:
+        """(100, 100, 2): pixel p of A's crop matches p + flow[p] in B's, as (row, column).
+
+        It is extrapolated where B hides a part of A, and mirrors faces that are turned opposite ways.
+        """
+        return smooth_flow(self.matches.points_a, self.matches.points_b)
+
+    @property
+    def headline(self) -> str:
+        return _HEADLINES[self.verification.decision]
+
+    @property
+    def summary(self) -> str:
+        result = self.verification
+        summary = f"Score {result.score:.1f}. Of pairs of strangers, {odds(result.fmr)} score as high."
+        if self.setting_margin:
+            summary += " That allows for a shared camera and light."
+        return f"{summary} No decision, since {result.reason}." if result.reason else summary
+
+
+def smooth_flow(points: Floats, matched: Floats) -> Floats:
+    """The flow over a crop that a thin plate takes through (n, 2) points and their matches."""
+    from scipy.interpolate import RBFInterpolator
+
+    pixels = pixel_grid((CROP_SIZE, CROP_SIZE))
+    plate = RBFInterpolator(points, matched - points, smoothing=_STIFFNESS)
+    return np.asarray(plate(pixels.reshape(-1, 2)), np.float32).reshape(pixels.shape)

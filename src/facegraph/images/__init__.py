@@ -1,0 +1,23 @@
+"""From files and folders to upright 8-bit RGB pixels."""
+
+from facegraph.base.named_bytes import NamedBytes
+from facegraph.images.reading import (
+    Photo,
+    Preview,
+    in_memory,
+    is_photo,
+    photo_label,
+    read_photo,
+    read_preview,
+)
+
+__all__ = [
+    "NamedBytes",
+    "Photo",
+    "Preview",
+    "in_memory",
+    "is_photo",
+    "photo_label",
+    "read_photo",
+    "read_preview",
+]

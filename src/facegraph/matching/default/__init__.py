@@ -1,0 +1,1 @@
+"""The default dense scorer, which grew from the 2009 paper. The paper as printed lies in the folder above."""

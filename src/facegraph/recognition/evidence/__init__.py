@@ -1,5 +1,0 @@
-"""The evidence behind a verification, as a picture or a web page."""
-
-from facegraph.recognition.evidence.explanation import Explanation, explain
-
-__all__ = ["Explanation", "explain"]

@@ -1,0 +1,207 @@
+"""Building a model from photos of reference people."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from facegraph.base.arrays import Integers
+from facegraph.base.files import StrPath
+from facegraph.base.options import DetectorName, Progress
+from facegraph.base.parallel import Workers
+from facegraph.detection.face import Face
+from facegraph.errors import FacegraphError, ModelError, PhotoError, TrainingError
+from facegraph.images import Photo, photo_label
+from facegraph.images.folders import find_people
+from facegraph.matching.expert import fit_dense_expert
+from facegraph.networks.embedder import Embedder, fit_embedder
+from facegraph.recognition.choice import choose_face
+from facegraph.recognition.experts import Describer, Experts
+from facegraph.recognition.model import Model, find_faces
+from facegraph.recognition.setting import SETTING_MARGIN
+from facegraph.recognition.training.validation import calibrate, hold_out, summarise
+from facegraph.reference.default.patch_graph import fit_patch_graph
+from facegraph.reference.region_features import FeatureFunction
+from facegraph.reference.rfg2014 import fit_rfg2014
+from facegraph.reference.selection import select_people
+
+People = StrPath | Mapping[str, Sequence[Photo]]
+
+LEAST_PEOPLE, LEAST_PHOTOS = 10, 2
+_FOLDS = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingOptions:
+    """The keyword options of `train`.
+
+    Attributes
+    ----------
+    recipe
+        "default", or "rfg2014" for the 2014 paper.
+    embedder
+        A face network to fuse with the graph, from `facegraph.networks.embedder`. It needs the yunet detector.
+    features, hashing
+        For rfg2014: see `fit_rfg2014`.
+    select
+        Keep only this many reference people, the most diverse; "auto" chooses how many.
+    calibrate_on
+        Other people, whose scores also count in the calibration. Only fusion weights and quantiles come from them.
+    """
+
+    recipe: str = "default"
+    detector: DetectorName | None = None
+    embedder: Embedder | None = None
+    features: str | FeatureFunction | None = None
+    hashing: bool = False
+    select: int | Literal["auto"] | None = None
+    cropped: bool = False
+    calibrate_on: People | None = None
+    credit: str = ""
+    seed: int = 0
+    workers: Workers | None = None
+    progress: Progress | None = None
+    skipped: list[FacegraphError] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.recipe not in ("default", "rfg2014"):
+            raise TrainingError(f"There is no recipe {self.recipe!r}. Choose default or rfg2014.")
+        if self.recipe != "rfg2014" and (self.features or self.hashing):
+            raise TrainingError("Features and hashing belong to the recipe rfg2014.")
+        if self.detector not in (None, *get_args(DetectorName)):
+            raise TrainingError(f"There is no detector {self.detector!r}. Choose viola-jones or yunet.")
+        if self.embedder and self.detector == "viola-jones":
+            raise TrainingError("A face network needs landmarks, which only the detector yunet gives.")
+        if isinstance(self.select, int) and self.select < LEAST_PEOPLE:
+            raise TrainingError(f"Select at least {LEAST_PEOPLE} people, not {self.select}.")
+
+    @property
+    def detector_name(self) -> DetectorName:
+        return self.detector or ("yunet" if self.embedder else "viola-jones")
+
+
+def train(people: People, **options: Any) -> Model:
+    """Build a model from a folder with one sub-folder a person, or from a mapping of names to photos.
+
+    The `options` are those of `TrainingOptions`. Photos without a usable face are left out, and their errors
+    are appended to the list `skipped` if one is given. `model.validation` holds the cross-validated accuracy.
+    """
+    return train_on_faces(*_find_subjects(people, TrainingOptions(**options)), **options)
+
+
+def train_on_faces(faces: Sequence[Face], people: Sequence[str], **options: Any) -> Model:
+    """`train`, from faces that have been found already and the name of each one's person."""
+    asked = TrainingOptions(**options)
+    _require_enough(Counter(people), "usable photos")
+    names = np.array(people)
+    if asked.select is not None:
+        labels, numbers = np.unique(names, return_inverse=True)
+        crops, yaws = np.stack([face.crop for face in faces]), np.array([face.yaw for face in faces])
+        kept = np.isin(numbers, select_people(crops, numbers, yaws, asked.select, seed=asked.seed))
+        if len(set(names[kept])) >= LEAST_PEOPLE:
+            faces, names = [faces[row] for row in np.flatnonzero(kept).tolist()], names[kept]
+    labels, numbers = np.unique(names, return_inverse=True)
+    running: dict[str, Any] = {
+        "seed": asked.seed,
+        "workers": asked.workers or Workers(),
+        "progress": asked.progress,
+    }
+
+    if asked.embedder:
+        asked = replace(asked, embedder=fit_embedder(asked.embedder, faces, numbers))
+    folds = _deal_into_folds(numbers, asked.seed)
+    rounds = []
+    for fold in range(_FOLDS):
+        known, unseen = (
+            [faces[row] for row in np.flatnonzero(side).tolist()] for side in (folds != fold, folds == fold)
+        )
+        experts = _fit_experts(known, numbers[folds != fold], asked)
+        stage = f"Validating {fold + 1} of {_FOLDS}"
+        rounds.append(
+            hold_out(experts, unseen, numbers[folds == fold], share=1 / _FOLDS, stage=stage, **running)
+        )
+
+    experts = _fit_experts(faces, numbers, asked)
+    collections = [rounds]
+    if asked.calibrate_on is not None:
+        others, other_names = _find_subjects(asked.calibrate_on, asked)
+        other_numbers = np.unique(other_names, return_inverse=True)[1]
+        collections.append(
+            [hold_out(experts, others, other_numbers, share=1, stage="Calibrating", **running)]
+        )
+    calibration = calibrate(collections)
+    # A model that is calibrated on other people is meant for settings that it has not seen.
+    if asked.calibrate_on is not None and asked.embedder is None:
+        calibration = replace(calibration, setting_margin=SETTING_MARGIN)
+    validation = {"people": len(labels), "photos": len(faces), **summarise(rounds, calibration.templates)}
+    return Model(
+        asked.detector_name,
+        asked.recipe,
+        experts,
+        calibration,
+        tuple(labels.tolist()),
+        asked.credit,
+        validation,
+    )
+
+
+def _fit_experts(faces: Sequence[Face], people: Integers, asked: TrainingOptions) -> Experts:
+    crops, yaws = np.stack([face.crop for face in faces]), np.array([face.yaw for face in faces], np.float32)
+    people = np.unique(people, return_inverse=True)[1]
+    describer: Describer
+    if asked.recipe == "rfg2014":
+        features = asked.features or "lbp"
+        describer = fit_rfg2014(
+            crops, people, yaws, features=features, hashing=asked.hashing, seed=asked.seed
+        )
+    else:
+        describer = fit_patch_graph(crops, people, yaws, seed=asked.seed)
+    return Experts(describer, fit_dense_expert(crops, people, yaws, seed=asked.seed), asked.embedder)
+
+
+def _deal_into_folds(people: Integers, seed: int) -> Integers:
+    """Each face's fold. People are dealt out by their number of photos, so that every fold has true pairs."""
+    counts = np.bincount(people)
+    shuffled = np.random.default_rng(seed).permutation(len(counts))
+    return np.asarray(np.argsort(shuffled[np.argsort(-counts[shuffled], kind="stable")])[people] % _FOLDS)
+
+
+def _find_subjects(people: People, asked: TrainingOptions) -> tuple[list[Face], list[str]]:
+    photos_of = find_people(people) if isinstance(people, str | os.PathLike) else people
+    _require_enough({name: len(photos) for name, photos in photos_of.items()}, "photos")
+    labelled = [(name, photo) for name, photos in photos_of.items() for photo in photos]
+    outcomes = (asked.workers or Workers()).map(
+        _find_subject,
+        (asked.detector_name, asked.cropped),
+        [photo for _, photo in labelled],
+        progress=asked.progress,
+        stage="Finding faces",
+    )
+    faces, names = [], []
+    for (name, _), outcome in zip(labelled, outcomes, strict=True):
+        if isinstance(outcome, PhotoError):
+            asked.skipped.append(outcome)
+        elif isinstance(outcome, FacegraphError):
+            raise ModelError(str(outcome))
+        else:
+            faces.append(outcome)
+            names.append(name)
+    _require_enough(Counter(names), "photos in which a face was found")
+    return faces, names
+
+
+def _find_subject(how: tuple[DetectorName, bool], photo: Photo) -> Face:
+    detector, cropped = how
+    return choose_face(find_faces(detector, photo, cropped, subject_only=True), None, photo_label(photo))
+
+
+def _require_enough(counts: Mapping[str, int], what: str) -> None:
+    enough = sum(count >= LEAST_PHOTOS for count in counts.values())
+    if enough < LEAST_PEOPLE:
+        raise TrainingError(
+            f"Training needs at least {LEAST_PEOPLE} people, one sub-folder each, with {LEAST_PHOTOS} or more {what} "
+            f"(3 or more work better). Only {enough} of {len(counts)} have that many."
+        )

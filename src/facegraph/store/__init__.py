@@ -1,0 +1,1 @@
+"""The gallery file: SQLite, its migrations, its search index and its export."""

@@ -35,6 +35,12 @@ def faces_dir():
 
 
 @pytest.fixture(scope="session")
+def photos_dir():
+    folder = os.environ.get("FACEGRAPH_TEST_PHOTOS", ROOT.parent / "shared" / "photos")
+    return _folder_or_skip(folder, "needs the ordinary photos: set FACEGRAPH_TEST_PHOTOS to their folder")
+
+
+@pytest.fixture(scope="session")
 def weights_dir():
     folder = os.environ.get("FACEGRAPH_TEST_WEIGHTS")
     return _folder_or_skip(

@@ -6,4 +6,7 @@ from facegraph.detection.search import find_faces, reframe
 from facegraph.detection.viola_jones import ViolaJones
 from facegraph.detection.yunet import YuNet
 
-__all__ = ["Box", "Detector", "Face", "ViolaJones", "YuNet", "find_faces", "reframe"]
+# Changed whenever crops, landmarks or confidences change enough to matter to a trained model.
+FRAMING_VERSION = "1"
+
+__all__ = ["FRAMING_VERSION", "Box", "Detector", "Face", "ViolaJones", "YuNet", "find_faces", "reframe"]

@@ -9,6 +9,7 @@ LEAST_SIZE = 24  # pixels
 _LEAST_LIGHT = 14  # grey level of the face's brighter parts
 _LEAST_SHARPNESS, _POOR_SHARPNESS, _GOOD_SHARPNESS = 0.24, 0.27, 0.38
 _POOR_VIEW, _GOOD_VIEW = 0.5, 0.65
+_LEAST_CONFIDENCE = 0.3
 _INNER = np.s_[22:88, 20:80]
 
 
@@ -22,6 +23,11 @@ def flaw(face: Face) -> str | None:
     if sharpness(face) < _LEAST_SHARPNESS:
         return "the face is too blurred"
     return None
+
+
+def shows_a_face(face: Face) -> bool:
+    """Whether there is evidence of a face in a picture that was said to be one."""
+    return face.confidence >= _LEAST_CONFIDENCE
 
 
 def poorness(face: Face) -> float:

@@ -30,3 +30,8 @@ class Network:
         """The first output, flattened, for one (channels, height, width) float32 picture."""
         output: Floats = self._session.run(None, {self._input: planes[None]})[0].ravel()
         return output
+
+    def batch(self, planes: Floats) -> Floats:
+        """The (n, d) first output for (n, channels, height, width) float32 pictures."""
+        output: Floats = self._session.run(None, {self._input: planes})[0]
+        return output

@@ -51,7 +51,7 @@ class OnnxGraph:
         rounded_bias = self._integers(bias, steps * self._step_of[maps], np.int32)
         return self.add("Conv", maps, rounded_filters, rounded_bias, **geometry)
 
-    def serialise(self, name: str, ends: dict[str, tuple[int, ...]]) -> bytes:
+    def serialise(self, name: str, ends: dict[str, tuple[int | str, ...]]) -> bytes:
         """The ONNX file. `ends` gives the name and shape of the float32 input, then of the output."""
         source, sink = (helper.make_tensor_value_info(end, TensorProto.FLOAT, ends[end]) for end in ends)
         graph = helper.make_graph(self._nodes, name, [source], [sink], self._constants)

@@ -6,15 +6,17 @@ from html import escape
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from facegraph.base.arrays import Bytes
+from facegraph.base.marks import mark
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="generator" content="{generator}">
 <meta http-equiv="Content-Security-Policy"
       content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <title>{title}</title>
@@ -25,22 +27,24 @@ _PAGE = """<!doctype html>
 """
 
 
-def html_page(title: str, style: str, body: str) -> str:
-    """`title` is text; `style` is CSS and `body` is HTML."""
-    return _PAGE.format(title=escape(title), style=style, body=body)
+def html_page(title: str, style: str, body: str, *, command: str = "") -> str:
+    """`title` is text; `style` is CSS and `body` is HTML. `command` may replace the page later."""
+    return _PAGE.format(title=escape(title), style=style, body=body, generator=mark(command))
 
 
 def html_image(picture: "Figure | Bytes", description: str) -> str:
     return f'<img alt="{escape(description)}" src="data:image/png;base64,{png_as_text(to_png(picture))}">'
 
 
-def to_png(picture: "Figure | Bytes") -> bytes:
-    """A Matplotlib figure, or RGB pixels, as a PNG file."""
+def to_png(picture: "Figure | Bytes", *, command: str = "") -> bytes:
+    """A Matplotlib figure, or RGB pixels, as a PNG file that `command` may replace later."""
     content = io.BytesIO()
     if isinstance(picture, np.ndarray):
-        Image.fromarray(picture).save(content, "PNG")
+        metadata = PngImagePlugin.PngInfo()
+        metadata.add_text("Software", mark(command))
+        Image.fromarray(picture).save(content, "PNG", pnginfo=metadata)
     else:
-        picture.savefig(content, format="png", facecolor="white")
+        picture.savefig(content, format="png", facecolor="white", metadata={"Software": mark(command)})
     return content.getvalue()
 
 

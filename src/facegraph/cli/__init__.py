@@ -4,6 +4,6 @@ A command imports the library inside its body, so that `--help` loads nothing nu
 only what it uses.
 """
 
-from facegraph.cli.app import main
+from facegraph.cli.process import main
 
 __all__ = ["main"]

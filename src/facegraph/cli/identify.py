@@ -9,10 +9,12 @@ import typer
 from facegraph.base.options import DEFAULT_FMR, DEFAULT_TOP
 from facegraph.base.wording import counted, odds
 from facegraph.cli import options, terminal
+from facegraph.cli.copies import Copies
 from facegraph.cli.models import announce
-from facegraph.cli.paths import check_output, photos_in, unused_path
+from facegraph.cli.paths import check_output, photos_in
 from facegraph.cli.remedies import message, worded
-from facegraph.cli.spreadsheets import write_table
+from facegraph.cli.spreadsheets import table_with, write_table
+from facegraph.cli.streams import nobody_reads
 from facegraph.cli.terminal import Status
 from facegraph.errors import FacegraphError
 
@@ -37,6 +39,7 @@ def identify(
     annotate: Annotated[
         Path | None, typer.Option(metavar="DIR", file_okay=False, help="Also write copies with named boxes.")
     ] = None,
+    overwrite: options.Overwrite = False,
     model: options.ModelName = None,
     cropped: options.Cropped = False,
     face: options.FaceNumber = None,
@@ -54,6 +57,7 @@ def identify(
     person = None if person is None else normal_name(person)
     # Before the gallery is open: it may lie among the photos, and closing a file drops SQLite's locks on it.
     photos = photos_in(paths)
+    copies = Copies(annotate, "identify") if annotate else None
     rows: list[Sequence[object]] = []
     shown = failures = 0
     with (
@@ -64,7 +68,12 @@ def identify(
         if person is not None:
             gallery.photos(person)  # Raises for a mistyped name, which would otherwise just match nothing.
         if csv:
-            check_output(csv, [gallery_path, gallery.model.name, *photos])
+            check_output(
+                csv,
+                [gallery_path, gallery.model.name, *photos],
+                table_with(_CSV_COLUMNS),
+                overwrite=overwrite,
+            )
         announce(gallery.model)
         outcomes = gallery.identify_many(
             photos, top=top, cropped=cropped, face=face, method=method, fmr=fmr, workers=workers
@@ -75,18 +84,20 @@ def identify(
                 failures += 1
             elif person is None or any(match.person == person for match in outcome):
                 shown += 1
-                if annotate:
-                    _write_annotated(photo, outcome, annotate)
+                if copies:
+                    _write_annotated(photo, outcome, copies)
             else:
                 continue
             _print_matches(str(photo), outcome, first_number=face or 1, as_json=as_json)
             if csv:
                 rows += _csv_rows(str(photo), outcome, first_number=face or 1)
+            elif not copies and nobody_reads():
+                return Status.ERROR
     if csv:
         write_table(csv, _CSV_COLUMNS, rows)
     if person is not None:
         terminal.note(f"{person} is in {shown} of {counted(len(photos), 'photo')}.")
-    return Status.of_batch(failures)
+    return Status.of_batch(failures + (copies.failures if copies else 0))
 
 
 def _print_matches(
@@ -121,7 +132,8 @@ def _csv_rows(
         yield (path, number, *match.box, match.person, *nearest, None)
 
 
-def _write_annotated(photo: Path, matches: "list[Match]", folder: Path) -> None:
-    from facegraph.cli.pictures import save_jpeg, with_named_boxes
+def _write_annotated(photo: Path, matches: "list[Match]", copies: Copies) -> None:
+    from facegraph.cli.pictures import with_named_boxes
 
-    save_jpeg(with_named_boxes(photo, matches), unused_path(folder, photo.stem, ".jpg"))
+    with copies.reporting_failure():
+        copies.draw(with_named_boxes(photo, matches), photo)

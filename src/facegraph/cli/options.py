@@ -68,6 +68,9 @@ ClusterAddress = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace the output file even if this command did not write it.")
+]
 
 # By the name of its parameter: each common option's flag, and whether it takes a value.
 # Not --face: `forget NAME --face 2` must be refused, rather than erase all of the person's faces.

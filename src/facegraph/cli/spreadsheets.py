@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from facegraph.base.files import private_file
+from facegraph.base.marks import head
+from facegraph.cli.paths import IsOwn
 from facegraph.errors import FacegraphError
 
 _DELIMITERS = ",;\t|"
@@ -41,6 +43,12 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
     csv.writer(text).writerows([header, *([_inert(cell) for cell in row] for row in rows)])
     with private_file(path) as file:
         file.write(text.getvalue().encode("utf-8-sig", errors="backslashreplace"))
+
+
+def table_with(*headers: Sequence[str]) -> IsOwn:
+    """Files that `write_table` wrote under one of these headers. One that gained a column is the user's."""
+    first_lines = tuple(f"{','.join(header)}\r\n".encode("utf-8-sig") for header in headers)
+    return lambda path: head(path).startswith(first_lines)
 
 
 def _pair(row: list[str], header: list[str], place: str) -> tuple[str, str, FacegraphError | None]:

@@ -10,6 +10,7 @@ from os.path import exists, isdir  # These answer False where pathlib raises for
 from pathlib import Path
 
 from facegraph.base.files import StrPath
+from facegraph.base.marks import COPIES_MARKER
 from facegraph.errors import PhotoError
 from facegraph.images.reading import is_photo
 
@@ -18,7 +19,7 @@ OnSkip = Callable[[Path, str], None]
 
 # A file named like this counts even when its content is no photo, so that reading it reports the damage.
 _PHOTO_SUFFIX = re.compile(r"\.(avif|bmp|gif|hei[cf]|jfif|jp2|jpe?g|p[gp]m|png|tiff?|webp)", re.IGNORECASE)
-_SYSTEM_NAMES = frozenset({".ds_store", "thumbs.db", "desktop.ini", "__macosx", "@eadir"})
+_SYSTEM_NAMES = frozenset({".ds_store", "thumbs.db", "desktop.ini", "__macosx", "@eadir", COPIES_MARKER})
 
 
 def find_photos(paths: StrPath | Iterable[StrPath], *, on_skip: OnSkip = lambda *_: None) -> list[Path]:
@@ -63,7 +64,9 @@ def _walk(folder: Path, visited: set[Path], on_skip: OnSkip) -> Iterator[Path]:
         yield folder
         return
     for entry in entries:
-        if isdir(entry):
+        if isdir(entry) and exists(entry / COPIES_MARKER):
+            on_skip(entry, "copies that facegraph made")
+        elif isdir(entry):
             yield from _walk(entry, visited, on_skip)
         elif exists(entry) and not entry.is_file():
             on_skip(entry, "not a regular file")

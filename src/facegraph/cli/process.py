@@ -1,0 +1,42 @@
+"""The command line as a process: its streams, its signals and its exit status."""
+
+import atexit
+import gc
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from facegraph.cli import terminal
+from facegraph.cli.app import build_app
+from facegraph.cli.streams import guarded_streams
+from facegraph.cli.terminal import Status
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command line, and exit with its status."""
+    atexit.register(gc.freeze)  # Collecting what is about to be freed anyway takes a tenth of a `verify`.
+    with guarded_streams() as output, _tidy_termination():
+        try:
+            build_app()(arguments, prog_name="facegraph")
+        except SystemExit:
+            output.flush()
+            if not output.failure:
+                raise
+            if not isinstance(output.failure, BrokenPipeError):  # A reader such as `head` leaves on purpose.
+                terminal.error(f"the output cannot be written: {output.failure.strerror or output.failure}")
+            sys.exit(int(Status.ERROR))
+
+
+@contextmanager
+def _tidy_termination() -> Iterator[None]:
+    """Unwind on a request to stop, as on Ctrl-C, so that scratch folders go and galleries are closed."""
+    with ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread():
+            for name in ("SIGTERM", "SIGHUP"):
+                number = getattr(signal, name, None)
+                if number and signal.getsignal(number) == signal.SIG_DFL:  # `nohup` ignores SIGHUP.
+                    signal.signal(number, lambda received, _: sys.exit(128 + received))
+                    restore.callback(signal.signal, number, signal.SIG_DFL)
+        yield

@@ -4,7 +4,12 @@ import os
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from facegraph.base.arrays import Floats
+
+# More faces at once no longer fit the processor's cache: they take longer each, and memory grows with them.
+_BATCH = 2
 
 
 class Network:
@@ -33,5 +38,6 @@ class Network:
 
     def batch(self, planes: Floats) -> Floats:
         """The (n, d) first output for (n, channels, height, width) float32 pictures."""
-        output: Floats = self._session.run(None, {self._input: planes})[0]
-        return output
+        starts = range(0, max(len(planes), 1), _BATCH)
+        runs = (self._session.run(None, {self._input: planes[start : start + _BATCH]}) for start in starts)
+        return np.concatenate([outputs[0] for outputs in runs])

@@ -10,7 +10,7 @@ import pytest
 from PIL import ExifTags, Image, ImageOps
 
 from facegraph.errors import PhotoError
-from facegraph.images import NamedBytes, read_photo, read_preview
+from facegraph.images import NamedBytes, read_photo
 
 
 @pytest.fixture(scope="module")
@@ -196,17 +196,17 @@ def test_named_bytes_keep_their_name_between_processes():
         read_photo(pickle.loads(pickle.dumps(NamedBytes.of(b"", "upload.jpg"))))
 
 
-@pytest.mark.parametrize(
-    ("size", "halvings"), [((3000, 8), 0), ((4032, 12), 2), ((4032, 10), 0), ((8160, 16), 3)]
-)
-def test_a_large_jpeg_is_previewed_only_where_its_size_divides(size, halvings):
-    Image.linear_gradient("L").resize(size).save(jpeg := io.BytesIO(), "JPEG")
-    preview = read_preview(jpeg.getvalue())
-    assert preview.pixels.shape == (size[1] >> halvings, size[0] >> halvings, 3)
-    assert np.array_equal(preview.whole(), read_photo(jpeg.getvalue()))
-
-
-def test_a_truncated_large_jpeg_has_no_preview():
-    Image.effect_noise((4032, 64), 50).save(jpeg := io.BytesIO(), "JPEG")
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_needs_all_its_pixels_but_no_end_marker(rgb, progressive, capfd):
+    content = encoded(Image.fromarray(rgb), "JPEG", progressive=progressive)
+    assert np.array_equal(read_photo(content[:-2]), read_photo(content))
     with pytest.raises(PhotoError, match="truncated"):
-        read_preview(jpeg.getvalue()[:-2000])
+        read_photo(content[:-40])
+    assert capfd.readouterr().err == ""
+
+
+def test_a_jpeg_with_stray_bytes_is_read_in_silence(rgb, capfd):
+    content = encoded(Image.fromarray(rgb), "JPEG")
+    strayed = content.replace(b"\xff\xda", b"\0\0\0\xff\xda", 1) + b"a video follows"
+    assert_same_picture(read_photo(strayed), read_photo(content), tolerance=0.5)
+    assert capfd.readouterr().err == ""

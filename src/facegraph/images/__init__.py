@@ -3,18 +3,19 @@
 from facegraph.base.named_bytes import NamedBytes
 from facegraph.images.reading import (
     Photo,
-    Preview,
+    decoded,
     in_memory,
     is_photo,
     photo_label,
     read_photo,
-    read_preview,
 )
+
+read_preview = read_photo
 
 __all__ = [
     "NamedBytes",
     "Photo",
-    "Preview",
+    "decoded",
     "in_memory",
     "is_photo",
     "photo_label",

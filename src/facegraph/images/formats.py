@@ -49,8 +49,8 @@ def _read_heic_header(file: IO[bytes]) -> ImageFile.ImageFile:
     return HeifImageFile(file)  # type: ignore[no-untyped-call]
 
 
-def check_size(image: Image.Image) -> None:
-    if image.width * image.height > MAX_PIXELS:
+def check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
         raise PhotoError(
-            f"too large: {image.width} x {image.height} is over the limit of {MAX_PIXELS // 10**6} megapixels"
+            f"too large: {width} x {height} is over the limit of {MAX_PIXELS // 10**6} megapixels"
         )

@@ -1,43 +1,34 @@
 """The one place where a file, or a picture in memory, becomes upright 8-bit RGB pixels."""
 
 import io
-import math
 import os
 import struct
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import cv2
 import numpy as np
+import simplejpeg
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageFile
 
 from facegraph.base.arrays import Bytes
 from facegraph.base.named_bytes import NamedBytes
 from facegraph.errors import PhotoError
+from facegraph.images.allowance import Allowance
 from facegraph.images.formats import check_size, is_heic, read_header
-from facegraph.images.pixels import SIDEWAYS, STRIP_ROWS, to_rgb, turn_upright
+from facegraph.images.jxl import is_jxl, open_jxl
+from facegraph.images.pixels import STRIP_ROWS, to_rgb, turn_upright
+from facegraph.images.raw import develop, is_raw
 
 Photo = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | NDArray[Any]
 
-_LEAST_PREVIEW_PIXELS = 768
-# OpenCV's flag for each number of halvings. One halving saves too little to risk a second decoding.
-_JPEG_REDUCTIONS = {0: 0, 2: cv2.IMREAD_REDUCED_GRAYSCALE_4, 3: cv2.IMREAD_REDUCED_GRAYSCALE_8}
-
-
-class Preview(NamedTuple):
-    """A photo of this upright (height, width), after some halvings. `whole` reads it at its full size."""
-
-    pixels: Bytes
-    halvings: int
-    shape: tuple[int, int]
-    whole: Callable[[], Bytes]
-
-    @classmethod
-    def of(cls, pixels: Bytes) -> "Preview":
-        return cls(pixels, 0, (pixels.shape[0], pixels.shape[1]), lambda: pixels)
+# Bytes a pixel at the peak of decoding and searching: of a JPEG, and of the greediest other formats.
+_JPEG_BYTES, _OTHER_BYTES = 8, 16
+_MEMORY = Allowance(2**30)
+_END_OF_JPEG = b"\xff\xd9"
 
 
 def photo_label(photo: Photo) -> str:
@@ -68,33 +59,46 @@ def read_photo(photo: Photo) -> Bytes:
     The format is known by content. EXIF orientation is applied, transparency is laid over white, and more
     than 8 bits are rescaled by the range in use. Raises `PhotoError`, which names the file and the cause.
     """
-    return _read(photo, may_reduce=False).pixels
+    with decoded(photo) as pixels:
+        return pixels
 
 
-def read_preview(photo: Photo) -> Preview:
-    """`read_photo`, but a large JPEG is decoded at a quarter or an eighth of its size, in a third of the time."""
-    return _read(photo, may_reduce=True)
+@contextmanager
+def decoded(photo: Photo) -> Iterator[Bytes]:
+    """`read_photo` for work on many threads: it waits while other threads' blocks hold 1 GiB of photos.
 
-
-def _read(photo: Photo, *, may_reduce: bool) -> Preview:
+    Read no other photo inside the block.
+    """
     photo = in_memory(photo)
-    with _naming(photo):
-        if isinstance(photo, np.ndarray):
-            return Preview.of(to_rgb(photo))
-        if isinstance(photo, Image.Image):
-            check_size(photo)
-            return _upright(_decode_with_pillow(photo), _orientation(photo))
-        if not isinstance(photo, str | os.PathLike | bytes):
-            raise PhotoError("not a photo: pass a path, a file or its bytes, a PIL image or an RGB array")
-        with io.BytesIO(photo) if isinstance(photo, bytes) else Path(photo).open("rb") as file:
-            return _decode(file, photo_label(photo), may_reduce=may_reduce)
+    with ExitStack() as held:
+
+        def admit(width: int, height: int, bytes_a_pixel: int = _OTHER_BYTES) -> None:
+            check_size(width, height)
+            held.enter_context(_MEMORY.share(width * height * bytes_a_pixel))
+
+        with _naming(photo):
+            pixels = _read(photo, admit)
+        yield pixels
+
+
+def _read(photo: Photo, admit: Callable[..., None]) -> Bytes:
+    if isinstance(photo, np.ndarray):
+        return to_rgb(photo)
+    if isinstance(photo, Image.Image):
+        admit(*photo.size)
+        return _upright(_decode_with_pillow(photo), _orientation(photo))
+    if not isinstance(photo, str | os.PathLike | bytes):
+        raise PhotoError("not a photo: pass a path, a file or its bytes, a PIL image or an RGB array")
+    with io.BytesIO(photo) if isinstance(photo, bytes) else Path(photo).open("rb") as file:
+        return _decode(file, admit)
 
 
 def is_photo(path: Path) -> bool:
     """Whether the file starts as a photo does. Decodes nothing."""
     try:
         with _naming(path), path.open("rb") as file:
-            return is_heic(file.read(32)) or read_header(file) is not None
+            start = file.read(32)
+            return is_heic(start) or is_jxl(start) or is_raw(file) or read_header(file) is not None
     except PhotoError:
         return False
 
@@ -116,36 +120,44 @@ def _naming(photo: Photo) -> Iterator[None]:
         raise PhotoError(f"{photo_label(photo)}: {cause}") from error
 
 
-def _decode(file: IO[bytes], name: str, *, may_reduce: bool) -> Preview:
+def _decode(file: IO[bytes], admit: Callable[..., None]) -> Bytes:
+    if is_jxl(file.read(32)):
+        picture = open_jxl(file, admit)
+        return _upright(_decode_with_pillow(picture), _orientation(picture))
+    if is_raw(file):
+        return to_rgb(develop(file, admit))
     image = read_header(file)
-    check_size(image)
-    samples, is_plain_jpeg = None, image.format in ("JPEG", "MPO") and image.mode != "CMYK"
-    # OpenCV gets a JPEG into an array with fewer copies than Pillow, and keeps all 16 bits of colour.
+    is_plain_jpeg = image.format in ("JPEG", "MPO") and image.mode != "CMYK"
+    admit(*image.size, _JPEG_BYTES if is_plain_jpeg else _OTHER_BYTES)
+    samples = None
     if is_plain_jpeg or _has_deep_colour(image):
-        halvings = _affordable_halvings(image) if may_reduce and is_plain_jpeg else 0
         file.seek(0)
-        content = file.read()
-        flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
-        samples = cv2.imdecode(np.frombuffer(content, np.uint8), flags | _JPEG_REDUCTIONS[halvings])
-        if samples is not None and halvings:
-            pixels = _upright(samples, _orientation(image)).pixels
-            shape = image.size if _orientation(image) in SIDEWAYS else image.size[::-1]
-            return Preview(pixels, halvings, shape, lambda: read_photo(NamedBytes.of(content, name)))
-    if samples is None:  # Pillow also says what is wrong with a file that OpenCV gave up on.
+        samples = (_decode_jpeg if is_plain_jpeg else _decode_deep_colour)(file.read())
+    if samples is None:  # Pillow reads past small faults without a word, and names the others.
         samples = _decode_with_pillow(image)
     return _upright(samples, 1 if image.format == "TIFF" else _orientation(image))  # Both turn a TIFF.
 
 
-def _affordable_halvings(image: Image.Image) -> int:
-    """Only those that leave no part of a pixel over: it would shift a photo that is then turned upright."""
-    for halvings in (3, 2):
-        if max(image.size) >> halvings >= _LEAST_PREVIEW_PIXELS and math.gcd(*image.size) % 2**halvings == 0:
-            return halvings
-    return 0
+def _decode_jpeg(content: bytes) -> Bytes | None:
+    """Half as fast again as OpenCV or Pillow. None at libjpeg's first warning, such as of missing pixels."""
+    try:
+        pixels: Bytes = simplejpeg.decode_jpeg(
+            content if content.endswith(_END_OF_JPEG) else content + _END_OF_JPEG
+        )
+    except ValueError:
+        return None
+    return pixels
 
 
-def _upright(samples: NDArray[Any], orientation: int) -> Preview:
-    return Preview.of(turn_upright(to_rgb(samples), orientation))
+def _decode_deep_colour(content: bytes) -> NDArray[Any] | None:
+    # Not IMREAD_COLOR_RGB, which OpenCV 4.10 lacks and 5.0 gets wrong in a 16-bit TIFF.
+    flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
+    samples = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
+    return None if samples is None else samples[..., ::-1]
+
+
+def _upright(samples: NDArray[Any], orientation: int) -> Bytes:
+    return turn_upright(to_rgb(samples), orientation)
 
 
 def _has_deep_colour(image: ImageFile.ImageFile) -> bool:

@@ -2,12 +2,11 @@ import cv2
 import numpy as np
 import pytest
 import skimage.data
-from PIL import ExifTags, Image
 
 from facegraph.detection import ViolaJones, YuNet, find_faces, viola_jones
 from facegraph.detection.quality import flaw, poorness
 from facegraph.errors import ModelError
-from facegraph.images import read_photo, read_preview
+from facegraph.images import read_photo
 from facegraph.networks.weights import yunet_path
 
 
@@ -161,22 +160,3 @@ def test_a_search_for_the_subject_skips_a_bystander_and_cuts_the_same_face(head)
 
 def test_a_bystander_is_found(head, detector):
     assert len(find_faces(beside_a_subject(head, 160), detector)) == 2
-
-
-@pytest.mark.parametrize(("side", "orientation"), [(1800, 1), (1800, 6), (400, 8), (400, 2)])
-def test_a_large_jpeg_gives_the_face_of_its_full_pixels(head, side, orientation, tmp_path):
-    upright = np.full((2404, 3204, 3), 120, np.uint8)
-    upright[300 : 300 + side, 900 : 900 + side] = cv2.resize(
-        head, (side, side), interpolation=cv2.INTER_CUBIC
-    )
-    stored = {1: upright, 2: upright[:, ::-1], 6: np.rot90(upright), 8: np.rot90(upright, -1)}[orientation]
-    exif = Image.Exif()
-    exif[ExifTags.Base.Orientation] = orientation
-    Image.fromarray(stored).save(path := tmp_path / "large.jpg", exif=exif, quality=92)
-
-    preview = read_preview(path)
-    (face,), (expected,) = (find_faces(pixels, ViolaJones()) for pixels in (preview, read_photo(path)))
-
-    assert (preview.halvings, preview.shape) == (2, upright.shape[:2])
-    assert face.box == pytest.approx(expected.box, abs=side / 100)
-    assert likeness(face, expected) > 0.98

@@ -7,6 +7,6 @@ from facegraph.detection.viola_jones import ViolaJones
 from facegraph.detection.yunet import YuNet
 
 # Changed whenever crops, landmarks or confidences change enough to matter to a trained model.
-FRAMING_VERSION = "1"
+FRAMING_VERSION = "2"
 
 __all__ = ["FRAMING_VERSION", "Box", "Detector", "Face", "ViolaJones", "YuNet", "find_faces", "reframe"]

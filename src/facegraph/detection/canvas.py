@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from facegraph.base.arrays import Bytes
-from facegraph.images import Preview
 
 
 class Frame(NamedTuple):
@@ -31,19 +30,18 @@ class Frame(NamedTuple):
 class Canvas:
     """An RGB photo with its halvings, which are made as they are needed."""
 
-    def __init__(self, photo: Bytes | Preview) -> None:
-        self._photo = photo if isinstance(photo, Preview) else Preview.of(photo)
-        self.height, self.width = self._photo.shape
+    def __init__(self, photo: Bytes) -> None:
+        self.height, self.width = photo.shape[:2]
         self.whole = Frame(complex(self.width, self.height) / 2, max(self.width, self.height))
-        self._levels = {self._photo.halvings: self._photo.pixels}
+        self._levels = {0: photo}
 
     def reduced(self, scale: float) -> Bytes:
         """The whole photo at `scale` times its size."""
         level, _ = self._level_for(1 / scale)
         return resize(level, max(round(self.width * scale), 1), max(round(self.height * scale), 1))
 
-    def cut(self, frame: Frame, span: float, pixels: int) -> Bytes:
-        """An upright window of `span` frame sides, `pixels` across. The photo's edge repeats outwards."""
+    def cut(self, frame: Frame, span: float, pixels: int, *, repeat_edge: bool = True) -> Bytes:
+        """An upright window of `span` frame sides, `pixels` across. The photo's edge repeats outwards, or black does."""
         level, reduction = self._level_for(frame.size * span / pixels)
         # Averaging squares of four is several times as fast as reducing by any other factor.
         across = 2 * pixels if frame.size * span / reduction > pixels else pixels
@@ -51,7 +49,8 @@ class Canvas:
         corner = frame.centre / reduction - step * (across - 1) / 2 * (1 + 1j) - (0.5 + 0.5j)
         warp = np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag]])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        window = cv2.warpAffine(level, warp, (across, across), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        border = cv2.BORDER_REPLICATE if repeat_edge else cv2.BORDER_CONSTANT
+        window = cv2.warpAffine(level, warp, (across, across), flags=flags, borderMode=border)
         return resize(np.asarray(window), pixels, pixels)
 
     def share_inside(self, frame: Frame) -> float:
@@ -77,7 +76,7 @@ class Canvas:
 
     def _level(self, halvings: int) -> Bytes:
         if halvings not in self._levels:
-            self._levels[halvings] = _halved(self._level(halvings - 1)) if halvings else self._photo.whole()
+            self._levels[halvings] = _halved(self._level(halvings - 1))
         return self._levels[halvings]
 
 

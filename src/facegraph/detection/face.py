@@ -43,7 +43,7 @@ class Face:
     off_centre
         Distance from the middle of the photo, as a share of its longer side.
     in_view
-        The share of the crop that lies inside the photo. The rest repeats the photo's edge.
+        The share of the crop that lies inside the photo. The rest is black or repeats the photo's edge.
     confidence
         How sure the search is that this is a face, from 0 to 1.
     frame

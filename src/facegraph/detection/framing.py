@@ -6,14 +6,12 @@ the turn of the head, and rejects boxes that hold no face. `tools/train_framer.p
 
 import cmath
 import math
-from functools import cache
-from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
 
-from facegraph.base.runtime import Network
 from facegraph.detection.canvas import Canvas, Frame, to_grey
+from facegraph.detection.shipped import shipped_network
 
 _WINDOW_SPAN = 1.6
 _WINDOW_PIXELS = 64
@@ -56,12 +54,9 @@ def step(canvas: Canvas, frame: Frame, *, mirrored: bool = False) -> Framing:
     """One look through `frame`: where the face seems to be from there."""
     sign = -1 if mirrored else 1
     window = to_grey(canvas.cut(frame, _WINDOW_SPAN, _WINDOW_PIXELS))[None, :, ::sign]
-    right, down, log_scale, roll, yaw, confidence = _network()(window / np.float32(255)).tolist()
+    right, down, log_scale, roll, yaw, confidence = shipped_network("framer")(
+        window / np.float32(255)
+    ).tolist()
     centre = frame.centre + frame.side * complex(sign * right, down)
     side = frame.side * cmath.exp(complex(min(max(log_scale, -1), 1), sign * roll))
     return Framing(Frame(centre, side), min(max(sign * math.degrees(yaw), -90), 90), confidence)
-
-
-@cache
-def _network() -> Network:
-    return Network(files("facegraph").joinpath("data", "framer.onnx").read_bytes())

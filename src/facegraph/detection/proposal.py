@@ -24,8 +24,12 @@ class Sizes(NamedTuple):
 
 
 class Detector(Protocol):
+    @property
+    def repeats_edge(self) -> bool:
+        """Whether a portrait continues the photo's edge outwards, or is black there."""
+
     def propose(self, canvas: Canvas, sizes: Sizes, quarter_turns: int) -> list[Proposal]:
         """Faces of about these sizes that stand upright after anticlockwise quarter turns, likeliest first."""
 
-    def landmarks(self, portrait: Bytes) -> Floats | None:
+    def landmarks(self, portrait: Bytes, yaw: float) -> Floats | None:
         """The five points of the face in the middle of a portrait, if this detector finds any."""

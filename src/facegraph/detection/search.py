@@ -17,7 +17,6 @@ from facegraph.detection.confirmation import (
 from facegraph.detection.face import BOX_SIDE, CROP_SIZE, PORTRAIT_SIZE, Box, Face, prominence
 from facegraph.detection.framing import Framing, polish, settle, step
 from facegraph.detection.proposal import Detector, Sizes
-from facegraph.images import Preview
 
 # The smallest face of each search, as a share of the photo's shorter side (the first) or its longer one.
 _FIRST_SEARCH, _USUAL_SEARCH, _LAST_SEARCH = 1 / 5, 1 / 24, 1 / 100
@@ -28,7 +27,7 @@ _UNRIVALLED = 1.3 * math.sqrt(2)
 
 
 def find_faces(
-    pixels: Bytes | Preview,
+    pixels: Bytes,
     detector: Detector,
     *,
     cropped: bool = False,
@@ -54,7 +53,7 @@ def find_faces(
 
 def reframe(face: Face, detector: Detector) -> Face:
     """Give a stored face the landmarks that `detector` would have given it."""
-    return replace(face, portrait_landmarks=detector.landmarks(face.portrait))
+    return replace(face, portrait_landmarks=detector.landmarks(face.portrait, face.yaw))
 
 
 def _search(canvas: Canvas, detector: Detector, *, subject_only: bool) -> list[Framing]:
@@ -141,13 +140,13 @@ def _cut_face(canvas: Canvas, framing: Framing, detector: Detector) -> Face:
     first, last = frame.centre - reach, frame.centre + reach
     left, top = max(round(first.real), 0), max(round(first.imag), 0)
     right, bottom = min(round(last.real), canvas.width), min(round(last.imag), canvas.height)
-    portrait = canvas.cut(frame, PORTRAIT_SIZE / CROP_SIZE, PORTRAIT_SIZE)
+    portrait = canvas.cut(frame, PORTRAIT_SIZE / CROP_SIZE, PORTRAIT_SIZE, repeat_edge=detector.repeats_edge)
     box = Box(left, top, max(right - left, 1), max(bottom - top, 1))
     return Face(
         box,
         portrait,
         framing.yaw,
-        detector.landmarks(portrait),
+        detector.landmarks(portrait, framing.yaw),
         canvas.off_centre(frame),
         canvas.share_inside(frame),
         1 / (1 + math.exp(-framing.confidence)),

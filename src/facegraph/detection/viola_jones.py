@@ -33,6 +33,8 @@ _per_thread = threading.local()
 class ViolaJones:
     """The detector of the 2014 paper. It needs no pulled weights and gives no landmarks."""
 
+    repeats_edge = True  # A black edge would give the patches of the papers' methods strong false gradients.
+
     def propose(self, canvas: Canvas, sizes: Sizes, quarter_turns: int) -> list[Proposal]:
         grey = np.rot90(to_grey(canvas.reduced(_WINDOW / sizes.smallest)), quarter_turns).copy()
         is_scene = canvas.whole.size > _PORTRAIT_PIXELS
@@ -49,7 +51,7 @@ class ViolaJones:
             if count > 1 or not is_scene or frame.size > canvas.whole.size / 10
         ]
 
-    def landmarks(self, portrait: Bytes) -> None:
+    def landmarks(self, portrait: Bytes, yaw: float) -> None:
         return None
 
 

@@ -22,6 +22,7 @@ _LEAST_PHOTO_PIXELS = 96  # In a smaller copy, even large faces are missed if th
 _LISTED_SCORE, _LEAST_SCORE, _SURE_SCORE = 0.3, 0.5, 0.85
 _MOST_OVERLAP = 0.3
 _LANDMARK_PIXELS = 128
+_TURNED = 30  # degrees
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class YuNet:
     """Wu, Peng and Yu's detector, from the file that `networks.weights.yunet_path` names."""
 
     weights: Path
+    repeats_edge = False  # SFace learnt on black margins, and finds all faces with streaked ones alike.
 
     def propose(self, canvas: Canvas, sizes: Sizes, quarter_turns: int) -> list[Proposal]:
         scale = max(_SMALLEST_PIXELS / sizes.smallest, _LEAST_PHOTO_PIXELS / canvas.whole.size)
@@ -39,8 +41,16 @@ class YuNet:
             proposals.append(Proposal(canvas.unturned(frame, quarter_turns), max(certainty, 0), yaw))
         return proposals
 
-    def landmarks(self, portrait: Bytes) -> Floats | None:
+    def landmarks(self, portrait: Bytes, yaw: float) -> Floats | None:
         """Found afresh on the upright portrait, so that they do not depend on the face's size or roll."""
+        views = [self._central_points(portrait)]
+        # The points of a turned face are noisy, and those of its mirror image err in other ways.
+        if abs(yaw) > _TURNED and (mirrored := self._central_points(portrait[:, ::-1])) is not None:
+            views.append(mirrored[[1, 0, 2, 4, 3]] * (-1, 1) + (PORTRAIT_SIZE - 1, 0))
+        found = [points for points in views if points is not None]
+        return np.mean(found, axis=0, dtype=np.float32) if found else None
+
+    def _central_points(self, portrait: Bytes) -> Floats | None:
         rows = self.detect(np.asarray(cv2.resize(portrait, (_LANDMARK_PIXELS, _LANDMARK_PIXELS))))
         for row in rows * (PORTRAIT_SIZE / _LANDMARK_PIXELS):
             if np.abs(row[:2] + row[2:4] / 2 - PORTRAIT_SIZE / 2).max() < PORTRAIT_SIZE / 5:

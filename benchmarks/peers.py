@@ -1,251 +1,229 @@
-"""Speed, accuracy and peak memory beside `face_recognition`, as Markdown tables. Linux and macOS.
+"""Speed, accuracy and peak memory beside OpenCV's pipeline, as Markdown tables. Linux and macOS.
 
-    python benchmarks/peers.py FACES PEER_PYTHON
+    python benchmarks/peers.py FACES BACKGROUNDS PEER_PYTHON
 
-FACES holds lfw/ and london/. PEER_PYTHON is the interpreter of an environment with `face_recognition`.
-`pretrained` must have been pulled. docs/speed.md gives the method.
+FACES holds the face sets, and BACKGROUNDS large JPEGs of nobody. PEER_PYTHON is the interpreter of an
+environment with `face_recognition`. `pretrained` must have been pulled. docs/speed.md gives the method.
 
 A child's peak memory counts its parent's, so this file leaves all that is numeric to peers_inside.py.
 """
 
 import argparse
-import json
-import math
 import os
 import platform
-import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
-from importlib.util import find_spec
+from functools import cached_property
 from pathlib import Path
 
+from peers_process import first_people, in_turns, lfw_people, linked, run, table
+
 HERE = Path(__file__).resolve().parent
-MODELS = ("pretrained", "builtin")
 FACEGRAPH = (sys.executable, "-m", "facegraph")
 INSIDE = (sys.executable, HERE / "peers_inside.py")
+PEER = "OpenCV"
+RATES = ("", "seconds", "photos a second", "times the peer", "peak MiB")
 
 
-@dataclass(frozen=True)
-class Run:
-    seconds: float
-    mebibytes: float
-    records: list
+class Bench(argparse.Namespace):
+    """The options, and what several sections share. Of 300 LFW people, one photo is enrolled and three ask."""
+
+    def sized(self, size):
+        return max(2, round(size * self.scale))
+
+    def people(self, name, photos):
+        return linked(first_people(lfw_people(self.faces, 4), self.sized(300), photos), self.scratch / name)
+
+    @cached_property
+    def probes(self):
+        return self.people("probes", slice(1, 4))
+
+    @cached_property
+    def peer_files(self):
+        return run(*INSIDE, "peer_weights", self.scratch).records[0]["files"]
+
+    @property
+    def peer(self):
+        return (sys.executable, HERE / "peers_opencv.py", *self.peer_files)
+
+    @cached_property
+    def galleries(self):
+        known, theirs, ours = (
+            self.people("known", slice(1)),
+            self.scratch / "known.npz",
+            self.scratch / "known.db",
+        )
+        run(*self.peer, "enroll", theirs, known)
+        run(*FACEGRAPH, "enroll", ours, known, "--model", "pretrained", "--json")
+        return theirs, ours
 
 
-def run(*command, environment=None):
-    """Time a whole process that prints JSON lines. Bad photos may end it with 1 or 2, a bug may not."""
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
-        start = time.perf_counter()
-        child = subprocess.Popen(list(map(str, command)), stdout=output, stderr=messages, env=environment)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        child.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        messages.seek(0)
-        records, errors = [json.loads(line) for line in output], messages.read()
-    if not records or child.returncode < 0 or (child.returncode and "Traceback" in errors):
-        sys.exit(f"{' '.join(map(str, command[:8]))} failed:\n{errors[-3000:]}")
-    return Run(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), records)
+def lfw(bench):
+    paths = sorted(bench.probes.glob("*/*.jpg"))
+    truth = {str(path): [{"person": path.parent.name, "x": 125, "y": 125}] for path in paths}
+    compare(bench, f"{len(paths)} LFW photos", bench.probes, truth)
 
 
-def table(title, header, rows):
-    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
-    for row in rows:
-        print(f"| {' | '.join(map(str, row))} |", flush=True)
+def large(bench):
+    folder = bench.scratch / "large"
+    photos = run(*INSIDE, "phone_photos", bench.backgrounds, bench.probes, bench.sized(90), folder).records
+    megabytes = statistics.fmean(photo["bytes"] for photo in photos) / 1e6
+    truth = {photo["path"]: photo["planted"] for photo in photos}
+    compare(bench, f"{len(photos)} photos of 12 megapixels, {megabytes:.1f} MB each", folder, truth)
 
 
-def lfw_people(faces, least_photos):
-    people = {folder.name: sorted(folder.glob("*.jpg")) for folder in sorted((faces / "lfw").glob("*/"))}
-    return {name: photos for name, photos in people.items() if len(photos) >= least_photos}
-
-
-def linked(people, folder):
-    for name, photos in people.items():
-        (folder / name).mkdir(parents=True)
-        for photo in photos:
-            (folder / name / photo.name).symlink_to(photo.resolve())
-    return folder
-
-
-def first_people(people, count, photos):
-    return {name: people[name][photos] for name in list(people)[:count]}
-
-
-def rank_1(identified):
-    """The share of photos whose largest face has the right first candidate. No face counts as wrong."""
-    right = [
-        bool(record["faces"])
-        and record["faces"][0]["candidates"][0]["person"] == Path(record["path"]).parent.name
-        for record in identified.records
+def compare(bench, title, folder, truth):
+    theirs, ours = bench.galleries
+    commands = {
+        PEER: lambda turn: (*bench.peer, "identify", theirs, folder),
+        "`identify`": lambda turn: (*FACEGRAPH, "identify", ours, folder, "--json"),
+        "`scan`": lambda turn: (*FACEGRAPH, "scan", f"{folder}-{turn}.db", folder, "--json"),
+    }
+    runs = in_turns(commands, bench.rounds)
+    rows = [
+        (*rates(name, measured, runs[PEER], len(truth)), *outcome(measured.records, truth))
+        for name, measured in runs.items()
     ]
-    share = statistics.fmean(right)
-    return f"{100 * share:.1f} ± {100 * math.sqrt(share * (1 - share) / len(right)):.1f}"
+    known = sum(map(len, truth.values()))
+    table(title, (*RATES, "faces", f"of {known} known faces, found", "and ranked first"), rows)
 
 
-def compared(label, measured, peer, count):
-    ratio = peer.seconds / measured.seconds
+def rates(label, measured, peer, count):
+    seconds = measured.seconds
     return (
         label,
-        f"{measured.seconds:.1f}",
-        f"{count / measured.seconds:.1f}",
-        f"{ratio:.1f}",
+        f"{seconds:.1f}",
+        f"{count / seconds:.1f}",
+        f"{peer.seconds / seconds:.2f}",
         f"{measured.mebibytes:.0f}",
     )
 
 
-def photos(options, scratch):
-    """Enrol 3 photos of each of 300 people; then identify a fourth, as it is and at 12 megapixels."""
-    people, count = lfw_people(options.faces, 4), options.sized(300)
-    known = linked(first_people(people, count, slice(3)), scratch / "known")
-    probes = linked(first_people(people, count, slice(3, 4)), scratch / "probes")
-    large_count, large = options.sized(24), scratch / "large"
-    run(*INSIDE, "enlarge", probes, large, large_count)
-    header = ("", "seconds", "photos a second", "times the peer", "peak MiB")
+def outcome(records, truth):
+    """All faces reported; the known faces whose centre lies in a box; those whose first candidate is right."""
+    if "status" in records[0]:  # `scan` prints counts alone.
+        return sum(record["faces"] or 0 for record in records), "not printed", "not printed"
+    found = right = 0
+    for record in records:
+        for known in truth[record["path"]]:
+            hits = [face for face in record["faces"] if holds(face["box"], known)]
+            found += bool(hits)
+            right += any(face["candidates"][0]["person"] == known["person"] for face in hits[:1])
+    return sum(len(record["faces"]) for record in records), found, right
 
-    peer = run(*options.peer, "enroll", scratch / "peer.npz", known)
-    accuracy = rank_1(run(*options.peer, "identify", scratch / "peer.npz", probes))
-    added = sum(record["added"] for record in peer.records)
-    rows = [(*compared("`face_recognition`", peer, peer, 3 * count), added, accuracy)]
-    for model in MODELS:
-        gallery = scratch / f"{model}.db"
-        ours = run(*FACEGRAPH, "enroll", gallery, known, "--model", model, "--json")
-        accuracy = rank_1(run(*FACEGRAPH, "identify", gallery, probes, "--json"))
-        added = sum(record["added"] for record in ours.records)
-        rows.append((*compared(f"`{model}`", ours, peer, 3 * count), added, accuracy))
-    table(f"Enrolling {3 * count} LFW photos", (*header, "enrolled", "rank-1 %"), rows)
 
-    peer = run(*options.peer, "identify", scratch / "peer.npz", large)
-    runs = {
-        "`face_recognition`": peer,
-        "the same, reduced to 1,600 px first": run(
-            *options.peer, "identify-reduced", scratch / "peer.npz", large
-        ),
-        **{
-            f"`{model}`": run(*FACEGRAPH, "identify", scratch / f"{model}.db", large, "--json")
-            for model in MODELS
-        },
-    }
+def holds(box, point):
+    x, y, width, height = box
+    return 0 <= point["x"] - x <= width and 0 <= point["y"] - y <= height
+
+
+def frames(bench):
+    records = run(
+        *INSIDE, "frames", bench.backgrounds, bench.probes, bench.sized(15), *bench.peer_files
+    ).records
     rows = [
-        (*compared(label, measured, peer, large_count), rank_1(measured)) for label, measured in runs.items()
-    ]
-    table(f"Identifying {large_count} photos of 12 megapixels", (*header, "rank-1 %"), rows)
-
-
-def describing(options, scratch):
-    records = run(*INSIDE, "describe", options.faces / "lfw", options.sized(200)).records
-    ours = records[0]["milliseconds"]
-    rows = [
-        (each["work"], f"{each['milliseconds']:.2f}", f"{ours / each['milliseconds']:.2f}")
+        (
+            each["faces"],
+            *side_by_side(each["ms"]),
+            f"{each['found']['peer']}; {each['found']['ours']} of {each['faces'] * each['frames']}",
+        )
         for each in records
     ]
-    table("Describing one face on one core", ("", "ms", "`builtin`'s time over this"), rows)
-
-
-def start_up(options, scratch):
-    pair = next(iter(lfw_people(options.faces, 2).values()))[:2]
-    turned = [next((options.faces / "london").rglob(f"001_{view}.jpg")) for view in ("03", "01")]
-    peer = "`face_recognition`"
-    commands = {peer: (*options.peer, "verify", *pair)} | {
-        f"`{model}`{kind}": (*FACEGRAPH, "verify", *photos, "--json", "--model", model)
-        for kind, photos in (("", pair), (", front against profile", turned))
-        for model in MODELS
-    }
-    rounds = [{name: run(*command) for name, command in commands.items()} for _ in range(options.sized(5))]
-    medians = {name: statistics.median(runs[name].seconds for runs in rounds) for name in commands}
-    rows = [
-        (
-            name,
-            f"{seconds:.2f}",
-            f"{seconds / medians[peer]:.2f}",
-            f"{rounds[0][name].mebibytes:.0f}",
-            "" if name == peer else f"{first_run(commands[name], scratch).seconds - seconds:+.2f}",
-        )
-        for name, seconds in medians.items()
-    ]
-    header = ("", "seconds", "share of the peer's time", "peak MiB", "first run after installing, s")
-    table("`verify A B`, whole process", header, rows)
-
-
-def first_run(command, scratch):
-    """Run from a fresh copy of the package, with none of its bytecode or compiled kernels."""
-    folder = Path(tempfile.mkdtemp(dir=scratch))
-    package = Path(find_spec("facegraph").origin).parent
-    shutil.copytree(package, folder / "facegraph", ignore=shutil.ignore_patterns("__pycache__"))
-    return run(
-        *command,
-        environment={**os.environ, "PYTHONPATH": str(folder), "NUMBA_CACHE_DIR": str(folder / "kernels")},
+    header = (
+        "faces in the frame",
+        "OpenCV, ms",
+        "`facegraph.faces`, ms",
+        "times the peer",
+        "faces found by each",
     )
+    table("One 1280 x 720 frame in memory", header, rows)
 
 
-def growth(options, scratch):
-    """The exponent is the power of the size by which a cost grows, less that of starting the process."""
-    everyone = [(name, photo) for name, photos in lfw_people(options.faces, 1).items() for photo in photos]
-
-    def some_photos(count):
-        people = {}
-        for name, photo in everyone[:count]:
-            people.setdefault(name, []).append(photo)
-        return people
-
-    def some_people(count):
-        return first_people(lfw_people(options.faces, 3), count, slice(3))
-
-    jobs = [
-        (
-            "enroll",
-            "photos",
-            options.sized(700),
-            some_photos,
-            lambda folder: (f"{folder}.db", folder, "--model", "pretrained"),
-        ),
-        (
-            "group",
-            "photos",
-            options.sized(700),
-            some_photos,
-            lambda folder: (folder, "--model", "pretrained"),
-        ),
-        (
-            "train",
-            "people",
-            max(12, options.sized(50)),
-            some_people,
-            lambda folder: (folder, "-o", f"{folder}.npz"),
-        ),
+def network(bench):
+    (record,) = run(*INSIDE, "network", bench.faces, bench.sized(150), *bench.peer_files).records
+    table(
+        "SFace on one core", ("OpenCV, ms", "facegraph, ms", "times the peer"), [side_by_side(record["ms"])]
+    )
+    rows = [
+        (kind, len(cosines), f"{statistics.median(cosines):.4f}", f"{min(cosines):.4f}")
+        for kind, cosines in record["cosines"].items()
     ]
-    idle = run(*FACEGRAPH, "verify", everyone[0][1], everyone[0][1], "--json", "--model", "builtin")
+    table("Cosine to the float network", ("", "faces", "median", "lowest"), rows)
+
+
+def side_by_side(ms):
+    return f"{ms['peer']:.1f}", f"{ms['ours']:.1f}", f"{ms['peer'] / ms['ours']:.2f}"
+
+
+def verify(bench):
+    pairs = {
+        "frontal": next(iter(lfw_people(bench.faces, 2).values()))[:2],
+        "front against profile": [
+            next((bench.faces / "london").rglob(f"001_{view}.jpg")) for view in ("03", "01")
+        ],
+    }
     rows = []
-    for command, unit, size, choose, arguments in jobs:
-        small, large = (
-            run(
+    for kind, pair in pairs.items():
+        commands = {PEER: lambda turn, pair=pair: (*bench.peer, "verify", *pair)} | {
+            model: lambda turn, pair=pair, model=model: (
                 *FACEGRAPH,
-                command,
-                *arguments(linked(choose(count), scratch / f"{command}-{count}")),
+                "verify",
+                *pair,
                 "--json",
+                "--model",
+                model,
             )
-            for count in (size, 10 * size)
-        )
-        time_growth = (large.seconds - idle.seconds) / max(small.seconds - idle.seconds, 0.01)
-        rows.append(
-            (
-                f"`{command}`",
-                f"{size:,} and {10 * size:,} {unit}",
-                f"{small.seconds:.1f} and {large.seconds:.1f}",
-                f"{math.log10(time_growth):.2f}",
-                f"{small.mebibytes:.0f} and {large.mebibytes:.0f}",
-                f"{math.log10(large.mebibytes / small.mebibytes):.2f}",
-            )
-        )
-    table("Ten times the work", ("", "sizes", "seconds", "exponent", "peak MiB", "exponent"), rows)
+            for model in ("pretrained", "builtin")
+        }
+        runs = in_turns(commands, 3 * bench.rounds)
+        rows.append((kind, *(f"{each.seconds:.2f} s, {each.mebibytes:.0f} MiB" for each in runs.values())))
+    table("`verify A B`, whole process", ("", PEER, "`pretrained`", "`builtin`"), rows)
 
 
-def memory(options, scratch):
+def enrolling(bench):
+    known = bench.people("enrolled", slice(3))
+    runs = {"`face_recognition`": run(bench.peer_python, HERE / "peers_face_recognition.py", known)} | {
+        f"`{model}`": run(
+            *FACEGRAPH, "enroll", bench.scratch / f"{model}.db", known, "--model", model, "--json"
+        )
+        for model in ("builtin", "pretrained")
+    }
+    peer = runs["`face_recognition`"]
+    rows = [
+        (*rates(name, measured, peer, len(peer.records)), sum(record["added"] for record in measured.records))
+        for name, measured in runs.items()
+    ]
+    table(f"Enrolling {len(peer.records)} LFW photos", (*RATES, "enrolled"), rows)
+
+
+def growth(bench):
+    """Each command of the photo library, on a small folder and on one ten times as large."""
+    everyone = sorted(bench.faces.glob("lfw/*/*.jpg"))
+    columns = {}
+    for count in (bench.sized(400), bench.sized(4000)):
+        folder = linked({"photos": everyone[:count]}, bench.scratch / f"growth-{count}")
+        gallery = f"{folder}.db"
+        commands = {
+            "`scan`": ("scan", gallery, folder),
+            "`scan` again": ("scan", gallery, folder),
+            "`groups`": ("groups", gallery),
+            "`name` a group": ("name", gallery, "Someone", "g1"),
+            "`find`": ("find", gallery, "Someone"),
+            "`xmp`": ("xmp", gallery),
+            "`group`": ("group", folder),
+        }
+        columns[f"{count:,} photos"] = [run(*FACEGRAPH, *command, "--json") for command in commands.values()]
+    rows = [
+        (name, *(f"{each.seconds:.2f} s, {each.mebibytes:.0f} MiB" for each in runs))
+        for name, *runs in zip(commands, *columns.values(), strict=True)
+    ]
+    table("Ten times the photos", ("", *columns), rows)
+
+
+def memory(bench):
     records = run(
-        *INSIDE, "repeat", options.faces / "lfw", scratch / "repeat.db", options.sized(20_000)
+        *INSIDE, "repeat", bench.faces / "lfw", bench.scratch / "repeat.db", bench.sized(10_000)
     ).records
     header = ("calls", *(f"{record['calls']:,}" for record in records))
     table(
@@ -255,10 +233,10 @@ def memory(options, scratch):
     )
 
 
-def cluster(options, scratch):
-    people = lfw_people(options.faces, 3)
+def cluster(bench):
+    people = lfw_people(bench.faces, 3)
     few, many = (
-        linked(first_people(people, options.sized(count), slice(3)), scratch / f"dask-{count}")
+        linked(first_people(people, bench.sized(count), slice(3)), bench.scratch / f"dask-{count}")
         for count in (20, 170)
     )
     (cost,) = run(*INSIDE, "cluster", few, many).records
@@ -271,27 +249,28 @@ def cluster(options, scratch):
 
 
 def main():
-    parts = {part.__name__: part for part in (photos, describing, start_up, growth, memory, cluster)}
+    sections = (lfw, large, frames, network, verify, enrolling, growth, memory, cluster)
+    by_name = {section.__name__: section for section in sections}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("faces", metavar="FACES", type=Path)
+    parser.add_argument("backgrounds", metavar="BACKGROUNDS", type=Path)
     parser.add_argument("peer_python", metavar="PEER_PYTHON")
-    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--only", nargs="+", choices=by_name, default=list(by_name))
     parser.add_argument("--scale", type=float, default=1, help="multiplies every size")
-    options = parser.parse_args()
+    parser.add_argument("--rounds", type=int, default=3, help="runs of which the median is taken")
+    bench = parser.parse_args(namespace=Bench())
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Both sides keep their bytecode, as any install does.
-    options.peer = (options.peer_python, HERE / "peers_face_recognition.py")
-    options.sized = lambda size: max(2, round(size * options.scale))
 
-    print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores.")
-    pair = next(iter(lfw_people(options.faces, 2).values()))[:2]
-    for model in MODELS:  # Compiles what is compiled once; start_up measures that.
+    print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}.")
+    pair = next(iter(lfw_people(bench.faces, 2).values()))[:2]
+    for model in ("pretrained", "builtin"):  # Compiles what is compiled only once.
         run(*FACEGRAPH, "verify", *pair, "--model", model, "--json")
-    run(*options.peer, "verify", *pair)
     with tempfile.TemporaryDirectory() as scratch:
-        for name in options.only:
-            parts[name](options, Path(scratch))
+        bench.scratch = Path(scratch)
+        for name in bench.only:
+            by_name[name](bench)
 
 
 if __name__ == "__main__":

@@ -12,53 +12,95 @@ from pathlib import Path
 import cv2
 import numpy as np
 import psutil
+from peers_opencv import Pipeline
+from peers_scenes import KINDS, scene, write_phone_photos
 
 import facegraph
+from facegraph.base.arrays import unit_length
 from facegraph.base.parallel import Workers
 from facegraph.base.runtime import Network
 from facegraph.base.threads import single_threaded_libraries
 from facegraph.images import read_photo
-from facegraph.networks import weights
-from facegraph.networks.dlib_onnx import convert_to_onnx
+from facegraph.networks import sface_onnx, weights
+from facegraph.networks.alignment import arcface_chip
 
-PHONE_WIDTH, PHONE_HEIGHT = 4032, 3024
-
-
-def enlarge(source, target, count):
-    """Stand-ins for phone photos: a face of about 900 pixels, and sensor noise, which sets a JPEG's cost."""
-    noise = np.random.default_rng(0).normal(0, 3, (PHONE_HEIGHT, PHONE_WIDTH, 1)).astype(np.int16)
-    for path in sorted(Path(source).glob("*/*.jpg"))[: int(count)]:
-        photo = cv2.resize(cv2.imread(str(path)), (2000, 2000), interpolation=cv2.INTER_CUBIC)
-        above, beside = (PHONE_HEIGHT - 2000) // 2, (PHONE_WIDTH - 2000) // 2
-        padded = cv2.copyMakeBorder(photo, above, above, beside, beside, cv2.BORDER_REPLICATE)
-        output = Path(target, path.parent.name, path.name)
-        output.parent.mkdir(parents=True)
-        cv2.imwrite(
-            str(output), (padded + noise).clip(0, 255).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 92]
-        )
-        yield {"bytes": output.stat().st_size}
+YUNET = weights.home() / "face_detection_yunet_2023mar.onnx"
+SFACE = weights.home() / "face_recognition_sface_2021dec_int8bq.onnx"
 
 
-def describe(lfw, count):
-    builtin = facegraph.load_model("builtin")
-    # As its makers published it, in float32, and with no time for alignment counted against it.
-    network = Network(convert_to_onnx((weights.home() / weights.DLIB.name).read_bytes(), exact=True))
-    chip = np.random.default_rng(0).uniform(0, 255, (3, 150, 150)).astype(np.float32)
-    faces = [builtin.find_faces(path, cropped=True)[0] for path in some_photos(lfw, int(count))]
-    flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    works = {
-        "`builtin`": lambda face: builtin.describe([face]),
-        "dlib's network in onnxruntime": lambda face: network(chip),
-        "OpenCV DIS flow, medium": lambda face: flow.calc(faces[0].crop, face.crop, None),
+def peer_weights(folder):
+    """The same weights for OpenCV, which refuses SFace's file while it lists its weights as inputs."""
+    import onnx
+
+    model = onnx.load(SFACE)
+    del model.graph.input[1:]
+    onnx.save(model, path := Path(folder, "sface.onnx"))
+    return [{"files": [str(YUNET), str(path)]}]
+
+
+def phone_photos(backgrounds, probes, count, folder):
+    return write_phone_photos(*materials(backgrounds, probes), int(count), Path(folder))
+
+
+def frames(backgrounds, probes, count, *peer_files):
+    """`faces` on frames in memory. Each side has every core, and spreads its work as it does by default."""
+    places, portraits = materials(backgrounds, probes)
+    chance, peer, model = np.random.default_rng(0), Pipeline(*peer_files), facegraph.load_model("pretrained")
+    for widths in KINDS[:3]:
+        scenes = [
+            scene(place, portraits, widths, (1280, 720), chance)[0].copy() for place in places[: int(count)]
+        ]
+        both = [(bgr, bgr[..., ::-1].copy()) for bgr in scenes]
+        works = {
+            "peer": lambda frame: peer.faces(frame[0]),
+            "ours": lambda frame: facegraph.faces(frame[1], model=model),
+        }
+        found = {name: sum(len(work(frame)) for frame in both) for name, work in works.items()}
+        yield {"faces": len(widths), "frames": len(both), "found": found, "ms": medians(works, both * 3)}
+
+
+def network(faces, count, *peer_files):
+    """SFace alone on one core, and how near its integers come to the float network on each kind of face."""
+    model, published = facegraph.load_model("pretrained"), SFACE.read_bytes()
+    fast, exact = (Network(sface_onnx.prepare(published, exact=exact)) for exact in (False, True))
+    kinds = {
+        "LFW": ("lfw/*/*.jpg", False),
+        "CFP profiles": ("cfp/Data/Images/*/profile/*.jpg", True),
+        "FairFace 7,000-7,999": ("fairface/val/7???.jpg", True),
+        "Yale B, all lights": ("yaleb/*/*.jpg", True),
     }
-    times = {name: [] for name in works}
+    cosines = {}
+    for kind, (pattern, cropped) in kinds.items():
+        paths = sorted(Path(faces).glob(pattern))
+        chosen = paths[:: len(paths) // int(count)][: int(count)]
+        chips = [arcface_chip(face) for path in chosen for face in model.analyse(path, cropped)[:1]]
+        planes = np.array(chips, np.float32).transpose(0, 3, 1, 2).copy()
+        cosines[kind] = (
+            (unit_length(fast.batch(planes)) * unit_length(exact.batch(planes))).sum(axis=1).tolist()
+        )
     with single_threaded_libraries():
-        for batch in np.array_split(faces, 5):  # In turns, so that a busy moment falls on all alike.
-            for name, face in itertools.product(works, batch):
-                start = time.perf_counter()
-                works[name](face)
-                times[name].append(time.perf_counter() - start)
-    return [{"work": name, "milliseconds": 1000 * statistics.median(times[name])} for name in works]
+        peer = cv2.FaceRecognizerSF.create(peer_files[1], "")
+        works = {
+            "peer": peer.feature,
+            "ours": lambda chip: fast(chip.transpose(2, 0, 1).astype(np.float32, order="C")),
+        }
+        return [{"ms": medians(works, chips), "cosines": cosines}]
+
+
+def medians(works, inputs):
+    times = {name: [] for name in works}
+    for start in range(0, len(inputs), 10):  # In turns, so that a busy moment falls on all alike.
+        for name, each in itertools.product(works, inputs[start : start + 10]):
+            began = time.perf_counter()
+            works[name](each)
+            times[name].append(time.perf_counter() - began)
+    return {name: 1000 * statistics.median(seconds) for name, seconds in times.items()}
+
+
+def materials(backgrounds, probes):
+    return sorted(Path(backgrounds).rglob("*.jpg")), itertools.cycle(
+        sorted(Path(probes).glob("*/*.jpg"))[::3]
+    )
 
 
 def repeat(lfw, gallery_path, calls):
@@ -124,6 +166,6 @@ def some_photos(lfw, count):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (enlarge, describe, repeat, cluster)}
+    parts = {part.__name__: part for part in (peer_weights, phone_photos, frames, network, repeat, cluster)}
     for record in parts[sys.argv[1]](*sys.argv[2:]):
         print(json.dumps(record), flush=True)

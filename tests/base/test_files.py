@@ -41,6 +41,13 @@ def test_a_file_is_new_or_replaced_whole_and_private(drive, tmp_path):
         assert list(target.parent.iterdir()) == [target]
 
 
+@posix_only
+def test_a_mode_is_given_whatever_the_umask(drive, tmp_path):
+    with private_file(tmp_path / "sidecar", mode=0o666):
+        pass
+    assert (tmp_path / "sidecar").stat().st_mode & 0o777 == 0o666
+
+
 def test_a_failure_keeps_the_old_file(drive, tmp_path):
     (tmp_path / "out").write_bytes(b"old")
     with pytest.raises(FacegraphError, match="out cannot be written: full"), private_file(tmp_path / "out"):

@@ -21,20 +21,23 @@ _ABANDONED_SECONDS = 600
 
 
 @contextmanager
-def private_file(path: StrPath, failure: type[FacegraphError] = FacegraphError) -> Iterator[IO[bytes]]:
+def private_file(
+    path: StrPath, failure: type[FacegraphError] = FacegraphError, *, mode: int | None = None
+) -> Iterator[IO[bytes]]:
     """Open a binary file that replaces `path` only once the block has ended without an error.
 
     Until then the file has no name, so the system frees it however the process ends. An `OSError`, such as
-    that of a full disk, is raised as a `failure` that names the file.
+    that of a full disk, is raised as a `failure` that names the file. With a `mode`, the file is not private:
+    it gets those permissions, or on Windows its folder's.
     """
     try:
         target = Path(os.path.realpath(path))  # A link to a backup on another disk stays a link.
         target.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         _remove_abandoned(target.parent)
-        with _nameless_file(target.parent) as file:
+        with _nameless_file(target.parent, mode) as file:
             yield file
             file.flush()
-            _publish(file, target)
+            _publish(file, target, mode)
     except OSError as error:
         raise failure(f"{path} cannot be written: {error.strerror or error}") from error
 
@@ -50,23 +53,26 @@ def make_private(path: StrPath) -> None:
             Path(path).chmod(0o600)
 
 
-def _nameless_file(folder: Path) -> IO[bytes]:
-    # Unlike tempfile's, this one can be given a name later. Only Linux has it, and not on every drive.
-    with suppress(AttributeError, OSError):
-        return os.fdopen(os.open(folder, getattr(os, "O_TMPFILE") | os.O_RDWR, 0o600), "w+b")  # noqa: B009
+def _nameless_file(folder: Path, mode: int | None) -> IO[bytes]:
+    if sys.platform == "linux":
+        with suppress(OSError):  # Unlike tempfile's, this one can be given a name. Not every drive has it.
+            descriptor = os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o600)
+            if mode is not None:
+                os.fchmod(descriptor, mode)
+            return os.fdopen(descriptor, "w+b")
     file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
     if sys.platform == "win32":
         make_private(file.name)
     return file
 
 
-def _publish(file: IO[bytes], target: Path) -> None:
+def _publish(file: IO[bytes], target: Path, mode: int | None) -> None:
     if _link(file, target):
         return
     partial = target.with_name(_PARTIAL.format(secrets.token_hex(8)))
     try:
         if not _link(file, partial):
-            _copy(file, partial)
+            _copy(file, partial, mode)
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
@@ -85,9 +91,13 @@ def _link(file: IO[bytes], name: Path) -> bool:
     return True
 
 
-def _copy(file: IO[bytes], name: Path) -> None:
+def _copy(file: IO[bytes], name: Path, mode: int | None) -> None:
     with open(name, "xb", opener=functools.partial(os.open, mode=0o600)) as copy:
-        make_private(name)
+        if mode is None:
+            make_private(name)
+        elif sys.platform != "win32":
+            with suppress(OSError):  # FAT has no modes.
+                os.fchmod(copy.fileno(), mode)
         file.seek(0)
         shutil.copyfileobj(file, copy)
         copy.flush()

@@ -31,7 +31,8 @@ def identify(
         int, typer.Option(min=1, metavar="K", help="Candidates to list for each face.")
     ] = DEFAULT_TOP,
     person: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only the photos that show this person.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Only the photos that show this person. Given twice: both people."),
     ] = None,
     csv: Annotated[
         Path | None, typer.Option(metavar="OUT.csv", help="Also write a table, one row a face.")
@@ -54,7 +55,7 @@ def identify(
     from facegraph.gallery import Gallery
     from facegraph.store.queries import normal_name
 
-    person = None if person is None else normal_name(person)
+    wanted = list(dict.fromkeys(map(normal_name, person or [])))
     # Before the gallery is open: it may lie among the photos, and closing a file drops SQLite's locks on it.
     photos = photos_in(paths)
     copies = Copies(annotate, "identify") if annotate else None
@@ -65,8 +66,8 @@ def identify(
         Workers(jobs, cluster) as workers,
         terminal.progress_bars() as progress,
     ):
-        if person is not None:
-            gallery.photos(person)  # Raises for a mistyped name, which would otherwise just match nothing.
+        for name in wanted:
+            gallery.photos(name)  # Raises for a mistyped name, which would otherwise just match nothing.
         if csv:
             check_output(
                 csv,
@@ -82,7 +83,7 @@ def identify(
             progress("Identifying", done, len(photos))
             if isinstance(outcome, FacegraphError):
                 failures += 1
-            elif person is None or any(match.person == person for match in outcome):
+            elif {match.person for match in outcome}.issuperset(wanted):
                 shown += 1
                 if copies:
                     _write_annotated(photo, outcome, copies)
@@ -95,8 +96,9 @@ def identify(
                 return Status.ERROR
     if csv:
         write_table(csv, _CSV_COLUMNS, rows)
-    if person is not None:
-        terminal.note(f"{person} is in {shown} of {counted(len(photos), 'photo')}.")
+    if wanted:
+        verb = "is" if len(wanted) == 1 else "are together"
+        terminal.note(f"{' and '.join(wanted)} {verb} in {shown} of {counted(len(photos), 'photo')}.")
     return Status.of_batch(failures + (copies.failures if copies else 0))
 
 

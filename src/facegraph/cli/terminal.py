@@ -5,6 +5,7 @@ Names and paths come from users and files, so they are never read as markup or a
 
 import json
 import re
+import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ from facegraph.cli.remedies import message
 
 # Control characters, and those that reorder the text around them.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_GAP = "   "
+_MOST_FOLDED_ROWS = 200  # Folding takes about a millisecond a row.
 
 
 class Status(IntEnum):
@@ -69,18 +72,21 @@ def skipped(path: Path, why: str) -> None:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    columns = (Column(title, overflow="fold") for title in header)
-    grid = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for row in rows:
-        grid.add_row(*(_printable(str(cell)) for cell in row))
-    # In a file or a pipe a row stays on one line.
-    Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 10_000).print(
-        grid
-    )
+    """Aligned columns. A row stays on one line, unless a short table is too wide for the terminal."""
+    cells = [[_printable(str(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    total = sum(widths) + len(_GAP) * (len(widths) - 1)
+    if sys.stdout.isatty() and total > shutil.get_terminal_size().columns and len(cells) <= _MOST_FOLDED_ROWS:
+        _folded_table(cells)
+        return
+    lines = [
+        _GAP.join(
+            cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
+        ).rstrip()
+        for row in cells
+    ]
+    rule = "─" if sys.stdout.encoding.lower().startswith("utf") else "-"
+    print("\n".join([lines[0], rule * total, *lines[1:]]), flush=True)
 
 
 @contextmanager
@@ -116,6 +122,26 @@ def progress_bars() -> Iterator[Progress]:
 def place(box: Sequence[int]) -> str:
     x, y, width, height = box
     return f"at {x},{y} ({width} x {height})"
+
+
+def _folded_table(cells: list[list[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    columns = (Column(title, overflow="fold") for title in cells[0])
+    grid = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in cells[1:]:
+        grid.add_row(*row)
+    Console(markup=False, emoji=False, highlight=False).print(grid)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def _log_progress(stage: str, done: int, total: int) -> None:

@@ -14,6 +14,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from facegraph.recognition.identification import Enrolled, identify_face
 
 from facegraph import Model, Workers, load_model
 from facegraph.base.options import DEFAULT_FMR
@@ -26,7 +27,6 @@ from facegraph.evaluation.subjects import find_subjects
 from facegraph.evaluation.trials import FUSED, Scorer, identify_probes
 from facegraph.recognition.calibration import threshold
 from facegraph.recognition.grouping import group_templates
-from facegraph.recognition.identification import Enrolled, identify_face
 from facegraph.recognition.training import train_on_faces
 from facegraph.recognition.verification import compare
 
@@ -178,7 +178,7 @@ def check_labels(bench: Bench) -> Iterator[Row]:
     for known, test in (halves, halves[::-1]):
         found = [(face, photo.person) for face, photo in zip(bench.find(known), known.photos, strict=True)]
         faces, names = zip(*(each for each in found if isinstance(each[0], Face)), strict=True)
-        embedder = bench.model.experts.embedder
+        embedder = bench.model.experts.network
         model = train_on_faces(
             faces, names, detector=bench.model.detector, embedder=embedder, workers=bench.workers
         )

@@ -38,11 +38,11 @@ class Jobs:
         builtin = facegraph.load_model("builtin")
         portrait = builtin.find_faces(files("facegraph") / "data/portraits/grace_hopper.jpg")[0].portrait
         self.photos = {name: np.roll(portrait, shift, axis=1) for shift, name in enumerate(PEOPLE)}
-        descriptor = builtin.describer.descriptor
+        descriptor = builtin.experts.graph.descriptor
         negated = replace(descriptor.of_codes, matrix=-descriptor.of_codes.matrix)
-        opposite = replace(builtin.describer, descriptor=replace(descriptor, of_codes=negated))
+        opposite = replace(builtin.experts.graph, descriptor=replace(descriptor, of_codes=negated))
         self.other_model = folder / "other.npz"
-        replace(builtin, experts=replace(builtin.experts, describer=opposite)).save(self.other_model)
+        replace(builtin, experts=replace(builtin.experts, graph=opposite)).save(self.other_model)
 
     def enroll(self, gallery, acknowledge, names=PASSING):
         items = [(name, self.photos[name]) for name in names]

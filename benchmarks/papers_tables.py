@@ -99,7 +99,7 @@ def dense_scores(photo_set, faces):
     gallery = np.flatnonzero([photo.in_gallery for photo in photo_set.photos])
     scores = np.full((len(faces), len(faces)), np.nan)
     for row in np.setdiff1d(np.arange(len(faces)), gallery):
-        scores[row, gallery] = load_model("builtin").dense.score(
+        scores[row, gallery] = load_model("builtin").experts.dense.score(
             faces[row], [faces[column] for column in gallery]
         )
     return scores

@@ -18,6 +18,7 @@ from pathlib import Path
 import cv2
 import faiss
 import numpy as np
+from facegraph.recognition.identification import SHORT_LIST
 
 import facegraph
 from facegraph.base.arrays import unit_length
@@ -29,7 +30,6 @@ from facegraph.gallery.binding import ModelBinding
 from facegraph.gallery.search import Search
 from facegraph.images.folders import find_people
 from facegraph.recognition.experts import conditions_in
-from facegraph.recognition.identification import SHORT_LIST
 from facegraph.store.database import Database
 
 CHUNK = 20_000

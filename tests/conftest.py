@@ -43,9 +43,7 @@ def photos_dir():
 @pytest.fixture(scope="session")
 def weights_dir():
     folder = os.environ.get("FACEGRAPH_TEST_WEIGHTS")
-    return _folder_or_skip(
-        folder, "needs YuNet's and dlib's weights: set FACEGRAPH_TEST_WEIGHTS to their folder"
-    )
+    return _folder_or_skip(folder, "needs the pulled weights: set FACEGRAPH_TEST_WEIGHTS to their folder")
 
 
 @pytest.fixture(scope="session")
@@ -63,6 +61,7 @@ def builtin():
 def pulled_home(weights_dir, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FACEGRAPH_HOME", str(tmp_path_factory.mktemp("pulled")))
+        weights.pull("dlib", weights_dir)
         return weights.pull("pretrained", weights_dir)
 
 

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from typing import Literal
 
-Remedy = Literal["crop", "choose_face", "reindex", "name_model", "name_reference", "other_port"]
+Remedy = Literal[
+    "crop", "choose_face", "reindex", "name_model", "name_reference", "other_port", "pull_from", "model_moved"
+]
 # How one interface words the remedies that it offers. A text may use the error's details, as in "{model}".
 Remedies = Mapping[Remedy, str]
 
@@ -13,6 +15,8 @@ _IN_PYTHON: Remedies = {
     "reindex": " To describe its stored faces with {model}, call Gallery({gallery!r}).reindex({model!r}).",
     "name_model": " To import with another model, pass model= to Gallery.",
     "name_reference": " Pass it as reference=.",
+    "pull_from": " Or fetch the file on another machine, and pass its folder as source=.",
+    "model_moved": " If it has moved, call Gallery({gallery!r}).reindex with its new path, or else 'builtin'.",
     "other_port": " Pass another as port=.",
 }
 

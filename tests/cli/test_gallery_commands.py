@@ -34,9 +34,8 @@ def test_enroll_asks_which_face_of_a_group_photo(cli):
 def test_identify_prints_a_line_a_photo_in_order(cli, gallery):
     ended = cli("identify", gallery, "turned.jpg", "wall.png", "both.jpg", "--top", 1, "--json")
     turned, wall, both = ended.records
-    assert ended.status == 2
-    assert (wall["path"], wall["faces"]) == ("wall.png", [])
-    assert "wall.png" in wall["error"]
+    assert ended.status == 0
+    assert wall == {"path": "wall.png", "error": None, "faces": []}
     (face,) = turned["faces"]
     x, y, width, height = face["box"]
     assert x < 210 < x + width

@@ -45,11 +45,11 @@ def test_face_picks_from_the_group_photo(cli):
 def test_pairs_go_on_past_errors_and_describe_each_photo_once(cli, monkeypatch):
     single = cli("verify", "grace.jpg", "turned.jpg", "--json").records[0]
     looked_at = []
-    find_faces = Model.find_faces
+    analyse = Model.analyse
     monkeypatch.setattr(
         Model,
-        "find_faces",
-        lambda self, photo, **options: looked_at.append(photo) or find_faces(self, photo, **options),
+        "analyse",
+        lambda self, photo, *how, **options: looked_at.append(photo) or analyse(self, photo, *how, **options),
     )
     rows = [
         ("../grace.jpg", other)

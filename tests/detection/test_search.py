@@ -7,14 +7,14 @@ from facegraph.detection import ViolaJones, YuNet, find_faces, viola_jones
 from facegraph.detection.quality import flaw, poorness
 from facegraph.errors import ModelError
 from facegraph.images import read_photo
-from facegraph.networks.weights import yunet_path
+from facegraph.networks.weights import YUNET
 
 
 @pytest.fixture(params=["viola-jones", "yunet"])
 def detector(request):
     if request.param == "yunet":
         request.getfixturevalue("pretrained")
-        return YuNet(yunet_path())
+        return YuNet(YUNET.prepared())
     return ViolaJones()
 
 

@@ -5,7 +5,7 @@ import pytest
 from facegraph.detection import YuNet
 from facegraph.errors import ModelError
 from facegraph.images import read_photo
-from facegraph.networks.weights import YUNET, yunet_path
+from facegraph.networks.weights import YUNET
 
 
 @pytest.mark.usefixtures("pretrained")
@@ -16,7 +16,7 @@ def test_detections_equal_opencvs(weights_dir, portraits, size):
     expected = cv2.FaceDetectorYN.create(weights_dir / YUNET.name, "", size, 0.3).detect(photo[..., ::-1])[1]
 
     assert len(expected) >= 1
-    np.testing.assert_allclose(YuNet(yunet_path()).detect(photo), expected, atol=0.01)
+    np.testing.assert_allclose(YuNet(YUNET.prepared()).detect(photo), expected, atol=0.01)
 
 
 def test_damaged_weights_name_the_remedy(tmp_path):

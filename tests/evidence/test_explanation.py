@@ -22,7 +22,7 @@ def test_gives_the_answer_of_verify(explanation, portraits, builtin):
 def test_flow_lays_b_on_a(explanation, builtin):
     a = explanation.faces[0]
     b = replace(a, portrait=np.roll(a.portrait, (3, -5), axis=(0, 1)))
-    flow = replace(explanation, faces=(a, b), matches=builtin.dense.correspond(a, b)).flow
+    flow = replace(explanation, faces=(a, b), matches=builtin.experts.dense.correspond(a, b)).flow
     middle = np.s_[25:85, 25:75]
     assert np.abs(flow[middle] - (3, -5)).mean() < 0.5
     assert np.abs(warp(b.crop, flow) - a.crop.astype(int))[middle].mean() < 8

@@ -33,10 +33,10 @@ def photos(builtin, portraits, tmp_path_factory):
 def other_model(builtin, tmp_path_factory):
     """The path of a model as good as builtin, whose templates are mostly the opposites of builtin's."""
     path = tmp_path_factory.mktemp("model") / "other.npz"
-    descriptor = builtin.describer.descriptor
+    descriptor = builtin.experts.graph.descriptor
     negated = replace(descriptor.of_codes, matrix=-descriptor.of_codes.matrix)
-    opposite = replace(builtin.describer, descriptor=replace(descriptor, of_codes=negated))
-    replace(builtin, experts=replace(builtin.experts, describer=opposite)).save(path)
+    opposite = replace(builtin.experts.graph, descriptor=replace(descriptor, of_codes=negated))
+    replace(builtin, experts=replace(builtin.experts, graph=opposite)).save(path)
     return path
 
 

@@ -77,7 +77,7 @@ def test_a_folder_is_refused(tmp_path):
 def test_damage_inside_a_row_is_reported(gallery, photos, sql, damage):
     sql(gallery.path, damage)
     with pytest.raises(GalleryError, match="damaged"):
-        gallery.identify(photos["Grace"][0])
+        gallery.identify(photos["Grace"][0], method="dense")
 
 
 @posix_only

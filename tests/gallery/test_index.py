@@ -1,13 +1,13 @@
 """The approximate index, on a gallery that is large only because the limit is lowered."""
 
 import sqlite3
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from facegraph.base.arrays import unit_length
 from facegraph.gallery import Gallery, search
-from facegraph.recognition.conditions import CONDITIONS
 from facegraph.store import codebook, index, queries
 from facegraph.store.crops import StoredFace
 from facegraph.store.database import Database
@@ -27,9 +27,10 @@ def _low_limit():
 def crowd(builtin, photos):
     """Random templates under the conditions of a real one."""
     real = builtin.describe(builtin.find_faces(photos["Eileen"][0]))
-    width = real.shape[1] - len(CONDITIONS)
-    templates = np.tile(real, (CROWD, 1))
-    templates[:, :width] = unit_length(np.random.default_rng(0).standard_normal((CROWD, width)))
+    templates = real[[0] * CROWD]
+    templates.parts["graph"][:] = unit_length(
+        np.random.default_rng(0).standard_normal(templates.parts["graph"].shape)
+    )
     return templates
 
 
@@ -38,9 +39,9 @@ def large_bytes(enrolled_bytes, builtin, crowd, photos, tmp_path_factory):
     database = Database(tmp_path_factory.mktemp("large") / "people.db")
     database.path.write_bytes(enrolled_bytes)
     with database.writing() as connection:
-        for number, template in enumerate(crowd):
+        for number, template in enumerate(builtin.pack(crowd)):
             crop = StoredFace("", 1, None, builtin.identity, "{}", b"")
-            queries.add_face(connection, f"Extra {number}", crop, queries.template_bytes(template))
+            queries.add_face(connection, f"Extra {number}", crop, template)
         index.complete(connection, builtin)
     database.close()
     return database.path.read_bytes()
@@ -58,10 +59,9 @@ def best(gallery, photo):
 
 
 def test_the_index_finds_what_an_exact_scan_finds(large, builtin, crowd):
-    width = crowd.shape[1] - len(CONDITIONS)
-    noise = unit_length(np.random.default_rng(1).standard_normal((100, width)))
-    probes = crowd[::30].copy()
-    probes[:, :width] = unit_length(probes[:, :width] + 2 * noise)
+    probes = crowd[::30].widened()
+    noise = unit_length(np.random.default_rng(1).standard_normal(probes.parts["graph"].shape))
+    probes.parts["graph"][:] = unit_length(probes.parts["graph"] + 2 * noise)
     approximate = index.ApproximateIndex(builtin)
     connection = sqlite3.connect(large.path)
     approximate.catch_up(connection)
@@ -117,6 +117,15 @@ def test_an_index_from_another_faiss_is_rebuilt(large, photos, sql, monkeypatch)
     before = sql(large.path, INDEX_ROWS)
     monkeypatch.setattr(codebook.faiss, "__version__", "99.0")
     assert best(large, photos["Grace"][2]).person == "Grace"
+    assert not set(before) & set(sql(large.path, INDEX_ROWS))
+
+
+def test_an_index_follows_the_calibration(large, builtin, photos, sql):
+    before = sql(large.path, INDEX_ROWS)
+    with Gallery(
+        large.path, model=replace(builtin, calibration=replace(builtin.calibration, margin=0.5))
+    ) as other:
+        assert best(other, photos["Grace"][2]).person == "Grace"
     assert not set(before) & set(sql(large.path, INDEX_ROWS))
 
 

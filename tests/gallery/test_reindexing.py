@@ -2,10 +2,12 @@
 
 import shlex
 import shutil
+from dataclasses import replace
 
 import pytest
 
 import facegraph
+from facegraph.cli.remedies import message
 from facegraph.errors import GalleryError
 from facegraph.gallery import Gallery, reindexing
 
@@ -17,7 +19,7 @@ def test_another_model_is_refused_with_the_command_to_run(gallery, photos, other
         for attempt in (mismatched.identify, lambda photo: mismatched.enroll("Grace", photo)):
             with pytest.raises(GalleryError) as raised:
                 attempt(photos["Grace"][2])
-            command = shlex.split(str(raised.value).split("run: ")[1])
+            command = shlex.split(message(raised.value).split("run: ")[1])
             assert command == ["facegraph", "reindex", str(gallery.path), "--model", str(other_model)]
     assert gallery.path.read_bytes() == enrolled_bytes
 
@@ -91,19 +93,38 @@ def test_a_moved_model_is_asked_for_and_found_again(gallery, photos, other_model
     moved = first.rename(tmp_path / "moved.npz")
     with Gallery(gallery.path) as orphan:
         assert orphan.forget("Eileen") == 1
-        with pytest.raises(GalleryError, match=r"first\.npz.*facegraph reindex .* --model NEW_PATH"):
+        with pytest.raises(GalleryError, match=r"first\.npz.*reindex with its new path"):
             orphan.identify(photos["Grace"][2])
         orphan.reindex(moved, progress=lambda *_: pytest.fail("the templates were still good"))
     with Gallery(gallery.path) as found:
         assert found.identify(photos["Grace"][2])[0].person == "Grace"
 
 
-def test_a_changed_shipped_model_is_met_with_the_command_to_run(gallery, photos, other_model, sql):
+def test_a_gallery_of_an_earlier_shipped_model_is_described_again_at_first_use(
+    gallery, photos, other_model, sql
+):
     gallery.reindex(other_model)
     sql(gallery.path, "UPDATE gallery SET model_name = 'builtin'")
-    with Gallery(gallery.path) as old:
-        with pytest.raises(GalleryError, match=r"has changed.*facegraph reindex .* --model builtin$"):
-            old.identify(photos["Grace"][2])
-        old.reindex("builtin")
-        assert old.model is facegraph.load_model("builtin")
+    steps = []
+    with Gallery(gallery.path, progress=lambda *step: steps.append(step[1:])) as old:
         assert old.identify(photos["Grace"][2])[0].person == "Grace"
+        assert old.model is facegraph.load_model("builtin")
+    assert steps == [(3, 3)]
+
+
+def test_a_model_file_that_was_trained_again_is_not_taken_for_the_old_one(
+    gallery, photos, other_model, builtin, tmp_path
+):
+    gallery.reindex(path := shutil.copy(other_model, tmp_path / "mine.npz"))
+    builtin.save(path)
+    with Gallery(gallery.path) as old, pytest.raises(GalleryError, match="another version of"):
+        old.identify(photos["Grace"][2])
+
+
+def test_a_gallery_learns_where_its_model_was_saved(builtin, photos, tmp_path):
+    model = replace(builtin, name="unsaved")
+    with Gallery(tmp_path / "people.db", model=model) as gallery:
+        gallery.enroll("Grace", photos["Grace"][0])
+        model.save(tmp_path / "mine.npz")
+    with Gallery(tmp_path / "people.db") as reopened:
+        assert reopened.model.name == str(tmp_path / "mine.npz")

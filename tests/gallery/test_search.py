@@ -4,8 +4,8 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import facegraph
 from facegraph.gallery import Gallery
+from facegraph.recognition.scorer import Scorer
 
 WRITER = """
 import sys, facegraph
@@ -56,7 +56,7 @@ def test_a_search_sees_each_change_made_through_another_connection(gallery, phot
 
 
 def test_someone_forgotten_between_the_two_stages_of_a_search_is_not_returned(gallery, photos, monkeypatch):
-    score = facegraph.Model.score
+    score = Scorer.scores
 
     def score_then_forget(*arguments):
         with Gallery(gallery.path) as other:
@@ -64,6 +64,6 @@ def test_someone_forgotten_between_the_two_stages_of_a_search_is_not_returned(ga
                 other.forget("Grace")
         return score(*arguments)
 
-    monkeypatch.setattr(facegraph.Model, "score", score_then_forget)
-    (match,) = gallery.identify(photos["Grace"][2])
+    monkeypatch.setattr(Scorer, "scores", score_then_forget)
+    (match,) = gallery.identify(photos["Grace"][2], method="dense")
     assert [candidate.person for candidate in match.candidates] == ["Eileen"]

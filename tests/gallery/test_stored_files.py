@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from facegraph.errors import GalleryError
 from facegraph.gallery import Gallery
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -35,3 +36,19 @@ def test_the_stored_export_is_imported(tmp_path, portraits):
         gallery.import_from(FIXTURES / "export-1.zip")
         assert gallery.people() == EVERYONE
         assert gallery.identify(portraits["grace_hopper"])[0].person == "Grace Hopper"
+
+
+@pytest.mark.parametrize("name", ["builtin", "pretrained", "dlib"])
+def test_each_released_gallery_identifies_with_no_command_in_between(name, request, tmp_path, portraits):
+    if name != "builtin":
+        request.getfixturevalue("pretrained")
+    model = FIXTURES / "model-1-dlib.npz" if name == "dlib" else None
+    with Gallery(shutil.copy(FIXTURES / f"gallery-1-{name}.db", tmp_path), model=model) as gallery:
+        assert gallery.identify(portraits["grace_hopper"])[0].person == "Grace Hopper"
+        assert gallery.people() == EVERYONE
+
+
+def test_a_released_gallery_whose_weights_are_missing_says_what_to_run(tmp_path, portraits):
+    stored = shutil.copy(FIXTURES / "gallery-1-pretrained.db", tmp_path)
+    with Gallery(stored) as gallery, pytest.raises(GalleryError, match="facegraph models pull pretrained"):
+        gallery.identify(portraits["grace_hopper"])

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from facegraph.base.runtime import Network
-from facegraph.networks.dlib_onnx import convert_to_onnx
+from facegraph.networks.dlib_onnx import prepare
 from facegraph.networks.weights import DLIB
 
 
@@ -12,7 +12,7 @@ from facegraph.networks.weights import DLIB
 def test_the_converted_network_agrees_with_dlib(weights_dir, portraits, exact, largest_distance):
     dlib = pytest.importorskip("dlib")
     original = dlib.face_recognition_model_v1(str(weights_dir / DLIB.name))
-    converted = Network(convert_to_onnx((weights_dir / DLIB.name).read_bytes(), exact=exact))
+    converted = Network(prepare((weights_dir / DLIB.name).read_bytes(), exact=exact))
     for path in portraits.values():
         pixels = np.array(Image.open(path).convert("RGB"))
         box = dlib.get_frontal_face_detector()(pixels)[0]

@@ -16,8 +16,8 @@ from facegraph.detection.face import Box, Face
 from facegraph.errors import ModelError
 from facegraph.evaluation.datasets import by_person, load_london
 from facegraph.networks.alignment import arcface_chip, dlib_chip, similarity_transform
-from facegraph.networks.embedder import dlib_embedder, fit_embedder, onnx_embedder
-from facegraph.recognition import storage
+from facegraph.networks.embedder import fit_embedder, named_embedder, onnx_embedder
+from facegraph.recognition import model_file
 
 LANDMARKS = np.array([[61, 68], [98, 66], [82, 88], [64, 103], [95, 102]], np.float32)
 
@@ -67,7 +67,7 @@ def test_a_users_network_gets_its_own_scaling(tmp_path, bgr):
     embedder = onnx_embedder(write_network(tmp_path / "net.onnx"), mean=100, scale=50, bgr=bgr)
     chip = arcface_chip(random_face())
     expected = (chip.mean(axis=(0, 1))[:: -1 if bgr else 1] - 100) / 50 * [1, 2, 3]
-    np.testing.assert_allclose(embedder.run(chip), expected, atol=1e-3)
+    np.testing.assert_allclose(embedder.run([chip])[0], expected, atol=1e-3)
     np.testing.assert_allclose(
         embedder.embed([random_face()])[0], expected / np.linalg.norm(expected), atol=1e-3
     )
@@ -80,10 +80,10 @@ def test_a_stored_embedder_outlives_its_files(tmp_path):
     )
     embedder = onnx_embedder(path)
     expected = embedder.embed([random_face()])
-    storage.save(embedder, tmp_path / "model.npz")
+    model_file.save(embedder, tmp_path / "model.npz")
     path.unlink()
     (tmp_path / "weights").unlink()
-    for copy in (storage.load(tmp_path / "model.npz"), pickle.loads(pickle.dumps(embedder))):
+    for copy in (model_file.load(tmp_path / "model.npz"), pickle.loads(pickle.dumps(embedder))):
         np.testing.assert_array_equal(copy.embed([random_face()]), expected)
 
 
@@ -103,10 +103,10 @@ def test_unfit_networks_are_refused_at_once(tmp_path):
 def test_missing_or_damaged_weights_name_the_remedy(tmp_path, monkeypatch):
     monkeypatch.setenv("FACEGRAPH_HOME", str(tmp_path))
     with pytest.raises(ModelError, match="models pull"):
-        dlib_embedder()
+        named_embedder("dlib")
     (tmp_path / "dlib_face_recognition_resnet_model_v1.onnx").write_text("damaged")
     with pytest.raises(ModelError, match="models pull"):
-        dlib_embedder().embed([random_face()])
+        named_embedder("dlib").embed([random_face()])
 
 
 def test_telemetry_is_off_before_onnxruntime_is_imported(tmp_path):
@@ -126,7 +126,7 @@ onnx_embedder(sys.argv[1])
 
 @pytest.mark.usefixtures("pretrained")
 def test_an_embedding_does_not_depend_on_its_batch_or_thread():
-    embedder, faces = dlib_embedder(), [random_face(seed, yaw=20.0 * seed) for seed in range(4)]
+    embedder, faces = named_embedder("dlib"), [random_face(seed, yaw=20.0 * seed) for seed in range(4)]
     together = embedder.embed(faces)
     with ThreadPoolExecutor(4) as pool:
         apart = np.vstack(list(pool.map(lambda face: embedder.embed([face]), faces)))
@@ -140,7 +140,7 @@ def test_fitting_brings_other_peoples_profiles_nearer_to_their_fronts(pretrained
         :60
     ]
     faces = [pretrained.find_faces(photo.path)[0] for photo in photos]
-    fitted = fit_embedder(dlib_embedder(), faces[:40], np.arange(40) // 2)
+    fitted = fit_embedder(named_embedder("dlib"), faces[:40], np.arange(40) // 2)
 
     def likeness(embedder):
         return np.sum(embedder.embed(faces[40::2]) * embedder.embed(faces[41::2]), axis=1).mean()
@@ -158,5 +158,5 @@ def test_a_model_trained_with_a_users_network_verifies_once_that_file_is_gone(tm
 
     loaded = facegraph.load_model(tmp_path / "model.npz")
 
-    assert loaded.experts.embedder.name == "net.onnx"
+    assert loaded.experts.network.name == "net.onnx"
     assert facegraph.verify(*people["001"], model=loaded) == facegraph.verify(*people["001"], model=model)

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from facegraph.recognition.calibration import LEVELS, false_match_rate, threshold
+from facegraph.recognition.calibration import LEVELS, Calibration
 from facegraph.recognition.conditions import memberships
 from facegraph.recognition.training.fusion_fitting import HeldOutPairs, fit_fusion
 
+false_match_rate, threshold = Calibration(None).rate, Calibration(None).threshold
 FRONTAL, PROFILE = np.eye(4, dtype=np.float32)[[0, 2]]
 
 

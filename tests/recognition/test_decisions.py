@@ -11,7 +11,6 @@ from facegraph.detection import Box, Face
 from facegraph.errors import NoFaceError, PhotoError
 from facegraph.images import read_photo
 from facegraph.recognition.choice import choose_face
-from facegraph.recognition.identification import Enrolled, identify_face
 
 
 @pytest.fixture(params=["builtin", "pretrained"])
@@ -26,23 +25,6 @@ def hopper(portraits):
 
 def face_of(side, off_centre=0.0):
     return Face(Box(0, 0, side, side), np.zeros((160, 160, 3), np.uint8), 0.0, off_centre=off_centre)
-
-
-class KnownScores:
-    """A model whose templates are their own scores against any probe."""
-
-    false_match_rate = facegraph.Model.false_match_rate
-
-    def setting_margin(self, a, b):
-        return 0.0
-
-    def score(self, probe, templates):
-        return templates.T.copy()
-
-
-def identify(probe, scores):
-    enrolled = Enrolled(np.array(scores)[:, None], np.arange(len(scores)), str, lambda _: probe, len(scores))
-    return identify_face(KnownScores(), probe, np.zeros(1), enrolled, method="graph")
 
 
 @pytest.mark.parametrize("method", ["auto", "graph", "dense"])
@@ -69,12 +51,17 @@ def test_same_is_said_only_at_the_asked_rate(builtin, hopper):
     assert "models pull" in strict.reason
 
 
-def test_builtin_asks_more_of_two_photos_from_one_setting(builtin, portraits):
-    colour = [read_photo(path) for path in portraits.values()]
-    grey = [cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY) for photo in colour]
-    apart, together = (facegraph.verify(*photos, model=builtin) for photos in (colour, grey))
-    assert apart.fmr == pytest.approx(builtin.false_match_rate(apart.score))
-    assert together.fmr == pytest.approx(builtin.false_match_rate(together.score - 2))
+def test_two_clearly_different_people_are_called_different(pretrained, portraits):
+    answer = facegraph.verify(*portraits.values())
+    assert (answer.decision, answer.reason, bool(answer)) == ("different", None, False)
+
+
+def test_all_pairs_at_once_get_the_rates_of_verify(model, portraits):
+    grey = [cv2.cvtColor(read_photo(path), cv2.COLOR_RGB2GRAY) for path in portraits.values()]
+    templates = model.describe([model.find_faces(photo)[0] for photo in grey])
+    rate = facegraph.verify(*grey, model=model, method="graph").fmr
+    assert model.scorer.rates(templates, templates)[0, 1] == pytest.approx(rate, rel=1e-3)
+    assert model.false_match_rate(model.score(templates, templates))[0, 1] == pytest.approx(rate, rel=1e-3)
 
 
 def test_a_blurred_face_is_inconclusive_even_against_itself(model, hopper):
@@ -100,23 +87,16 @@ def test_the_subject_is_large_and_central():
     assert choose_face([beside, central], 1, "photo") is beside
     assert choose_face([central, face_of(60)], None, "photo", must_dominate=True) is central
     for number, must_dominate in ((None, True), (3, False), (0, False)):
-        with pytest.raises(PhotoError, match=r"face(=N| 3)"):
+        with pytest.raises(PhotoError, match=r"face(=N| \d)"):
             choose_face([beside, central], number, "photo", must_dominate)
 
 
-def test_a_score_that_names_someone_in_a_small_gallery_does_not_in_a_large_one(builtin, hopper):
-    (probe,) = builtin.find_faces(hopper)
-    strangers = np.random.default_rng(0).normal(size=3000)
-    assert identify(probe, [4.0, *strangers[:2]]).person == "0"
-    large = identify(probe, [4.0, *strangers])
-    assert (large.person, large.candidates[0].person) == (None, "0")
-
-
-@pytest.mark.parametrize("likeness", [0.0, 2.0])
-def test_strangers_stay_unknown_even_where_everyone_is_alike(builtin, hopper, likeness):
-    (probe,) = builtin.find_faces(hopper)
-    galleries = np.random.default_rng(0).normal(likeness, size=(500, 50))
-    assert sum(identify(probe, scores).person is not None for scores in galleries) <= 2
+def test_a_score_is_a_name_a_suggestion_or_nothing_as_the_gallery_grows(builtin, hopper):
+    (probe,) = builtin.analyse(hopper)
+    scores = np.array([builtin.scorer.threshold(1e-4), 0])
+    matches = [builtin.scorer.name(probe, scores, "AB", people=people) for people in (3, 100, 3000)]
+    assert [(match.person, match.suggestion) for match in matches] == [("A", None), (None, "A"), (None, None)]
+    assert builtin.scorer.naming_thresholds(3)[0] < scores[0] < builtin.scorer.naming_thresholds(3000)[1]
 
 
 def test_verify_imports_only_what_it_needs(portraits):
@@ -126,21 +106,7 @@ def test_verify_imports_only_what_it_needs(portraits):
     assert run.stdout.strip() == "set()", run.stderr
 
 
-def test_only_faces_that_get_a_second_look_are_loaded(builtin, hopper):
+def test_only_turned_faces_get_a_second_look(builtin, hopper):
     (face,) = builtin.find_faces(hopper)
-    faces = [replace(face, yaw=yaw) for yaw in (0.0, 85.0, 0.0)]
-    templates, loaded = builtin.describe(faces), []
-
-    def face_at(row):
-        loaded.append(row)
-        return faces[row]
-
-    builtin.score_faces(faces[0], templates[0], templates, face_at, "auto")
-    assert loaded == [1]
-
-
-def test_a_pair_that_only_its_setting_holds_back_is_told_so(builtin, hopper):
-    plain = facegraph.verify(hopper, hopper[:, ::-1], model=builtin)
-    rate = float(builtin.false_match_rate(plain.score - 1))
-    answer = facegraph.verify(hopper, hopper[:, ::-1], model=builtin, fmr=rate)
-    assert (answer.decision, "camera and light" in answer.reason) == ("inconclusive", True)
+    templates = builtin.describe([replace(face, yaw=yaw) for yaw in (0.0, 85.0, 0.0)])
+    assert builtin.scorer.needs_second_look(templates[0], templates, "auto") == [1]

@@ -1,20 +1,28 @@
 import numpy as np
 import pytest
 
-from facegraph.errors import NoFaceError
+from facegraph.errors import PhotoError
 from facegraph.images import read_photo
 from facegraph.recognition.grouping import group
 
 
 def test_photos_are_sorted_by_person(pretrained, portraits):
     first, second = (read_photo(path) for path in portraits.values())
-    photos = [first, second, first[:, ::-1], np.zeros((60, 60, 3), np.uint8), second[:, ::-1], first // 2]
+    photos = [
+        first,
+        second,
+        first[:, ::-1],
+        np.zeros((60, 60, 3), np.uint8),
+        second[:, ::-1],
+        first // 2,
+        b"no photo",
+    ]
 
     grouping = group(photos, model=pretrained)
 
     assert [[face.photo for face in faces] for faces in grouping.groups] == [[0, 2, 5], [1, 4]]
-    assert list(grouping.errors) == [3]
-    assert isinstance(grouping.errors[3], NoFaceError)
+    assert list(grouping.errors) == [6]
+    assert isinstance(grouping.errors[6], PhotoError)
 
 
 def test_twins_in_one_photo_are_two_people(builtin, portraits):

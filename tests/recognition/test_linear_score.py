@@ -4,6 +4,7 @@ import pytest
 from facegraph.base.arrays import unit_length
 from facegraph.recognition.conditions import CONDITIONS
 from facegraph.recognition.linear_score import LinearScore, tangent_point
+from facegraph.recognition.templates import Templates
 
 
 @pytest.mark.parametrize("name", ["builtin", "pretrained"])
@@ -11,12 +12,16 @@ def test_the_inner_product_ranks_faces_of_any_pose_as_the_model_does(request, na
     model = request.getfixturevalue(name)
     chance = np.random.default_rng(0)
     real = model.describe(model.find_faces(portraits["grace_hopper"]))
-    parts = [
-        unit_length(part + unit_length(chance.standard_normal((2100, part.shape[1]))))
-        for part in model.experts.vectors(real).values()
-    ]
-    conditions = chance.dirichlet([0.2] * len(CONDITIONS), 2100)
-    queries, faces = np.split(np.hstack([*parts, conditions], dtype=np.float16), [100])
+    parts = {
+        name: unit_length(part + unit_length(chance.standard_normal((2100, part.shape[1]))))
+        for name, part in real.vectors.items()
+    }
+    parts |= {
+        "conditions": chance.dirichlet([0.2] * len(CONDITIONS), 2100),
+        "offset": chance.random((2100, 1)),
+    }
+    everyone = Templates(model.identity, parts)
+    queries, faces = everyone[:100], everyone[100:]
 
     linear = LinearScore(model, *tangent_point(model, faces, np.arange(2000)))
     leaders = np.argsort(-linear.queries(queries) @ linear.faces(faces).T, axis=1)[:, :10]

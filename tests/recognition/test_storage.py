@@ -1,12 +1,17 @@
 import json
 import os
 import stat
+from dataclasses import fields, replace
+from importlib import import_module
 
 import numpy as np
 import pytest
 
 import facegraph
+from facegraph import detection
 from facegraph.errors import ModelError
+from facegraph.networks import alignment, yunet_onnx
+from facegraph.recognition.stored_kinds import KINDS, attributes
 
 
 def rewrite(source, target, change):
@@ -46,11 +51,41 @@ def test_a_newer_model_says_to_upgrade(saved, tmp_path):
 
 
 def test_a_file_cannot_name_a_type_of_its_own(saved, tmp_path):
+    # A real dataclass, with fields that it accepts, in a place where any value would do.
+    match = {"type": "Candidate", "fields": {"person": "", "score": 0, "fmr": 0}}
     foreign = rewrite(
-        saved, tmp_path / "foreign.npz", lambda manifest: manifest["model"].update(type="Gallery")
+        saved, tmp_path / "foreign.npz", lambda manifest: manifest["model"]["fields"].update(credit=match)
     )
     with pytest.raises(ModelError, match="not a facegraph model"):
         facegraph.load_model(foreign)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_format_has_a_key_for_every_field(kind):
+    module, _, name = f"facegraph.{KINDS[kind][0]}".rpartition(".")
+    held = {field.name for field in fields(getattr(import_module(module), name))}
+    assert set(attributes(kind).values()) == held - ({"name"} if kind == "Model" else set())
+
+
+def test_a_packed_model_is_refused_before_it_is_unpacked(saved, tmp_path):
+    with np.load(saved) as archive:
+        np.savez_compressed(tmp_path / "packed.npz", **archive)
+    with pytest.raises(ModelError, match="damaged"):
+        facegraph.load_model(tmp_path / "packed.npz")
+
+
+def test_identity_follows_the_framer_the_alignment_and_the_pulled_weights(pretrained, monkeypatch):
+    seen = {pretrained.identity}
+    for module, name in (
+        (detection, "FRAMING_VERSION"),
+        (alignment, "VERSION"),
+        (yunet_onnx, "PREPARED_VERSION"),
+    ):
+        monkeypatch.setattr(module, name, "another")
+        changed = replace(pretrained)
+        assert changed.succeeds(pretrained.identity)
+        seen.add(changed.identity)
+    assert len(seen) == 4
 
 
 @pytest.mark.parametrize("kept", [0, 10, 100_000])

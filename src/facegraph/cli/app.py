@@ -17,6 +17,8 @@ from facegraph.cli import (
     demo,
     enroll,
     evaluate,
+    explain,
+    faces,
     group,
     identify,
     models,
@@ -35,8 +37,9 @@ Command = Callable[..., Status | None]
 _PANELS: dict[str, list[Command]] = {
     "Recognise": [
         demo.demo,
+        faces.faces,
         verify.verify,
-        verify.explain,
+        explain.explain,
         enroll.enroll,
         identify.identify,
         group.group,

@@ -8,7 +8,8 @@ import typer
 
 from facegraph.base.options import DEFAULT_FMR
 from facegraph.cli import options, terminal
-from facegraph.cli.paths import check_output
+from facegraph.cli.paths import check_output, made_by
+from facegraph.errors import ModelError
 
 if TYPE_CHECKING:
     from facegraph.recognition.model import Model
@@ -22,7 +23,9 @@ def list_(as_json: options.Json = False) -> None:
 
 
 def pull(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="The model: pretrained.")],
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="pretrained; or dlib, a network to train with.")
+    ],
     source: Annotated[
         Path | None,
         typer.Option("--from", metavar="DIR", help="Take the files from here, not from the network."),
@@ -48,19 +51,22 @@ def show(
             "--output", "-o", metavar="GRAPH.png", help="Draw the reference graph and its centralities."
         ),
     ] = None,
+    overwrite: options.Overwrite = False,
     as_json: options.Json = False,
 ) -> None:
     """Describe a model, and draw its reference graph."""
     from facegraph.recognition.catalog import load_model
 
     if output:
-        check_output(output, [name], is_picture=True)
+        check_output(output, [name], made_by("models show"), overwrite=overwrite)
     model = load_model(name)
     print_model(model, as_json=as_json)
     if output:
         from facegraph.reference.drawing import draw_graph
 
-        draw_graph(model.describer.edges, model.labels, output)
+        if model.experts.graph is None:
+            raise ModelError(f"The model {model.name} has no reference graph to draw.")
+        draw_graph(model.experts.graph.edges, model.labels, output)
         terminal.note(f"wrote {output}")
 
 
@@ -68,7 +74,8 @@ def print_model(model: "Model", *, as_json: bool) -> None:
     facts = {
         "recipe": model.recipe,
         "detector": model.detector,
-        "network": model.experts.embedder is not None,
+        "experts": ", ".join(model.experts.names),
+        "network": model.experts.network is not None,
         "reference_people": len(model.labels),
         "credit": model.credit,
     }

@@ -13,6 +13,9 @@ _REMEDIES: Remedies = {
     "reindex": " To describe its stored faces afresh, run: facegraph reindex {gallery} --model {model}",
     "name_model": " To import with another model, name it with --model.",
     "name_reference": " Name it with --reference.",
+    "pull_from": " Or fetch the file on another machine, and run: facegraph models pull {name} --from DIR",
+    "model_moved": " If it has moved, run: facegraph reindex {gallery} --model NEW_PATH. "
+    "To do without it, run: facegraph reindex {gallery} --model builtin",
     "other_port": " Choose another with --port.",
 }
 

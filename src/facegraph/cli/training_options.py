@@ -47,7 +47,7 @@ def _asked(
     embedder: Annotated[
         str | None,
         _option(
-            metavar="dlib|FILE.onnx",
+            metavar="sface|dlib|FILE.onnx",
             help="Fuse a face network. A file takes 112 x 112 faces aligned by five points, as ArcFace does.",
         ),
     ] = None,
@@ -68,13 +68,13 @@ def _asked(
         int | None, _option(min=0, help="The same seed gives the same model. Default: 0.")
     ] = None,
 ) -> GivenOptions:
-    from facegraph.networks.embedder import dlib_embedder, onnx_embedder
+    from facegraph.networks.embedder import named_embedder, onnx_embedder
 
     if select not in (None, "auto") and not str(select).isdecimal():
         raise FacegraphError(f"--select takes a number of people or auto, not {select!r}")
     network = None
-    if embedder == "dlib":
-        network = dlib_embedder()
+    if embedder in ("sface", "dlib"):
+        network = named_embedder(embedder)
     elif embedder is not None:
         network = onnx_embedder(embedder, mean=embedder_mean, scale=embedder_scale, bgr=embedder_bgr)
     options = {

@@ -1,4 +1,4 @@
-"""`verify` and `explain`: are these two photos of one person, and why?"""
+"""`verify`: are these two photos of one person?"""
 
 from contextlib import closing
 from pathlib import Path
@@ -8,9 +8,8 @@ import typer
 
 from facegraph.base.options import DEFAULT_FMR
 from facegraph.base.wording import odds
-from facegraph.cli import options, terminal
+from facegraph.cli import options, streams, terminal
 from facegraph.cli.models import announced_model
-from facegraph.cli.paths import check_output
 from facegraph.cli.remedies import worded
 from facegraph.cli.spreadsheets import read_pairs
 from facegraph.cli.terminal import Status
@@ -58,7 +57,7 @@ def verify(
             [(folder / first, folder / second) for first, second, problem in rows if not problem],
             model=loaded,
             cropped=cropped,
-            face=_face_choice(face, face_a, face_b),
+            face=face_choice(face, face_a, face_b),
             method=method,
             fmr=fmr,
             workers=workers,
@@ -68,47 +67,15 @@ def verify(
             for first, second, problem in rows:
                 outcome = problem or next(outcomes)
                 failures += isinstance(outcome, FacegraphError)
-                _print_verification(first, second, outcome, as_json=as_json)
+                print_verification(first, second, outcome, as_json=as_json)
+                if streams.nobody_reads():
+                    break
     if pairs or isinstance(outcome, FacegraphError):
         return Status.of_batch(failures)
     return Status.DONE if outcome.decision == "same" else Status.NOT_SAME
 
 
-def explain(
-    a: Annotated[str, typer.Argument(metavar="A", help="A photo.")],
-    b: Annotated[str, typer.Argument(metavar="B", help="Another photo.")],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="OUT.png|.html", help="The file to write.")
-    ],
-    model: options.ModelName = None,
-    cropped: options.Cropped = False,
-    face: options.FaceNumber = None,
-    face_a: options.FaceInA = None,
-    face_b: options.FaceInB = None,
-    method: options.MethodName = "auto",
-    fmr: options.Rate = DEFAULT_FMR,
-    as_json: options.Json = False,
-) -> None:
-    """Verify two photos, and draw the evidence for the answer."""
-    check_output(output, [a, b, model], is_picture=True)
-
-    from facegraph import evidence
-
-    explanation = evidence.explain(
-        a,
-        b,
-        model=announced_model(model),
-        cropped=cropped,
-        face=_face_choice(face, face_a, face_b),
-        method=method,
-        fmr=fmr,
-    )
-    explanation.save(output)
-    _print_verification(a, b, explanation.verification, as_json=as_json)
-    terminal.note(f"wrote {output}")
-
-
-def _print_verification(a: str, b: str, outcome: "Verification | FacegraphError", *, as_json: bool) -> None:
+def print_verification(a: str, b: str, outcome: "Verification | FacegraphError", *, as_json: bool) -> None:
     from facegraph.server.records import verify_record
 
     if as_json:
@@ -128,7 +95,7 @@ def _print_verification(a: str, b: str, outcome: "Verification | FacegraphError"
             )
 
 
-def _face_choice(
+def face_choice(
     face: int | None, in_a: int | None, in_b: int | None
 ) -> int | tuple[int | None, int | None] | None:
     if face and (in_a or in_b):

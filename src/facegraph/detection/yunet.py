@@ -27,9 +27,9 @@ _TURNED = 30  # degrees
 
 @dataclass(frozen=True)
 class YuNet:
-    """Wu, Peng and Yu's detector, from the file that `networks.weights.yunet_path` names."""
+    """Wu, Peng and Yu's detector, as `networks.weights.YUNET.prepared` gives it."""
 
-    weights: Path
+    weights: Path | bytes
     repeats_edge = False  # SFace learnt on black margins, and finds all faces with streaked ones alike.
 
     def propose(self, canvas: Canvas, sizes: Sizes, quarter_turns: int) -> list[Proposal]:
@@ -78,11 +78,11 @@ class YuNet:
 
 
 @cache
-def _network(weights: Path) -> Network:
+def _network(weights: Path | bytes) -> Network:
     try:
         return Network(weights)
     except Exception as error:  # onnxruntime's errors share no narrower base.
-        raise ModelError(f"{weights} is damaged. Run `facegraph models pull pretrained`.") from error
+        raise ModelError("The detector YuNet is damaged. Run `facegraph models pull pretrained`.") from error
 
 
 @lru_cache(16)

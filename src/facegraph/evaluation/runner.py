@@ -1,12 +1,11 @@
 """Running a protocol from its files to its figures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from facegraph.base.arrays import Floats
 from facegraph.base.files import StrPath
 from facegraph.base.options import Method, Progress, check_options
 from facegraph.base.parallel import Workers
@@ -16,7 +15,7 @@ from facegraph.evaluation.figures import identification_figures, pose_labels, ve
 from facegraph.evaluation.protocols import PhotoSet, load_reference_set, load_test_set
 from facegraph.evaluation.results import Evaluation
 from facegraph.evaluation.subjects import find_subjects
-from facegraph.evaluation.trials import FUSED, Scorer, Trials, identify_probes, score_listed_pairs
+from facegraph.evaluation.trials import FUSED, Scoring, identify_probes, score_listed_pairs
 from facegraph.recognition.catalog import load_model
 from facegraph.recognition.model import Model
 from facegraph.recognition.training import TrainingOptions, train_on_faces
@@ -72,7 +71,7 @@ def evaluate(
 
     faces = find_subjects(test, model.detector, cache=cache, workers=workers, progress=progress)
     run = score_listed_pairs if test.pairs else identify_probes
-    trials = run(Scorer(model, method, dense_alone), test, faces, workers, progress)
+    trials = run(Scoring(model, method, dense_alone), test, faces, workers, progress)
 
     people = np.array([photo.person for photo in test.photos])
     yaws = np.array([face.yaw if isinstance(face, Face) else np.nan for face in faces])
@@ -81,17 +80,10 @@ def evaluate(
     )
     figures = (
         *(identification_figures(trials, people, conditions) if trials.ranks else ()),
-        *verification_figures(trials, people, yaws, _stated_rates(model, trials, faces)),
+        *verification_figures(trials, people, yaws, model.scorer.rate(trials.scores[FUSED])),
     )
     notes = tuple(_notes(model, test, failures=int(np.isnan(yaws).sum())))
     return Evaluation(protocol, name, method, figures, notes, test.photos, tuple(faces), conditions, trials)
-
-
-def _stated_rates(model: Model, trials: Trials, faces: Sequence[Face | FacegraphError]) -> Floats:
-    """The `fmr` that `verify` would give each pair."""
-    tints = np.array([face.tint if isinstance(face, Face) else np.full(4, np.nan) for face in faces])
-    margins = model.setting_margin(tints[trials.first], tints[trials.second])
-    return model.false_match_rate(trials.scores[FUSED] - margins)
 
 
 def _train(known: PhotoSet, cache: StrPath | None, options: dict[str, Any]) -> Model:

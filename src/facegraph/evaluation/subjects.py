@@ -3,7 +3,6 @@
 import hashlib
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -87,12 +86,10 @@ def _find_subject(search: _Search, path: Path | NamedBytes) -> Face:
 
 
 def _detect(search: _Search, photo: NamedBytes) -> Face | None:
-    with suppress(NoFaceError):
-        faces = find_faces(search.detector, photo, search.cropped)
-        return (
-            min(faces, key=lambda f: f.off_centre) if search.central else choose_face(faces, None, photo.name)
-        )
-    return None
+    faces = find_faces(search.detector, photo, search.cropped)
+    if not faces:
+        return None
+    return min(faces, key=lambda f: f.off_centre) if search.central else choose_face(faces, None, photo.name)
 
 
 def _save(file: Path, face: Face | None) -> None:

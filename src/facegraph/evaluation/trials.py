@@ -14,9 +14,10 @@ from facegraph.errors import FacegraphError
 from facegraph.evaluation import metrics
 from facegraph.evaluation.datasets import DatasetError
 from facegraph.evaluation.protocols import PhotoSet
-from facegraph.recognition.identification import SHORT_LIST, Enrolled, identify_face
+from facegraph.recognition.described import DescribedFace
 from facegraph.recognition.model import Model
-from facegraph.recognition.verification import compare
+from facegraph.recognition.scorer import SHORT_LIST
+from facegraph.recognition.templates import Templates
 
 # The scorer that is the whole model; the others are named after its experts.
 FUSED = "model"
@@ -29,15 +30,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Subject:
-    """A photo's face and its template."""
-
-    face: Face
-    template: Floats
-
-
-@dataclass(frozen=True)
-class Scorer:
+class Scoring:
     """A model, and how it is asked to score."""
 
     model: Model
@@ -67,7 +60,7 @@ class Trials:
 
 
 def score_listed_pairs(
-    scorer: Scorer,
+    scoring: Scoring,
     test: PhotoSet,
     faces: Sequence[Face | FacegraphError],
     workers: Workers,
@@ -77,15 +70,15 @@ def score_listed_pairs(
     position = {photo: index for index, photo in enumerate(test.photos)}
     first, second, folds = np.array([(position[p.first], position[p.second], p.fold) for p in test.pairs]).T
     same = np.array([pair.first.person == pair.second.person for pair in test.pairs])
-    subjects = _describe_all(scorer.model, faces, workers, progress)
+    subjects = _describe_all(scoring.model, faces, workers, progress)
     pairs = [(subjects[a], subjects[b]) for a, b in zip(first, second, strict=True)]
-    rows = workers.map(_score_pair, scorer, pairs, progress=progress, stage="Verifying")
+    rows = workers.map(_score_pair, scoring, pairs, progress=progress, stage="Verifying")
     scores = {name: table[:, 0] for name, table in _tabulate(list(map(_or_raise, rows)), 1).items()}
     return Trials(first, second, same, folds, scores, probes=first[:0], ranks={})
 
 
 def identify_probes(
-    scorer: Scorer,
+    scoring: Scoring,
     test: PhotoSet,
     faces: Sequence[Face | FacegraphError],
     workers: Workers,
@@ -97,8 +90,8 @@ def identify_probes(
     probes = np.setdiff1d(np.arange(len(people)), gallery)
     if len(gallery) < 2 or len(probes) == 0:
         raise DatasetError("Evaluating needs two or more people, and a second photo of at least one.")
-    subjects = _describe_all(scorer.model, faces, workers, progress)
-    shared = (scorer, [subjects[index] for index in gallery])
+    subjects = _describe_all(scoring.model, faces, workers, progress)
+    shared = (scoring, [subjects[index] for index in gallery])
     rows = workers.map(
         _score_probe, shared, [subjects[index] for index in probes], progress=progress, stage="Identifying"
     )
@@ -128,55 +121,50 @@ def _choose_gallery(test: PhotoSet, faces: Sequence[Face | FacegraphError], peop
 
 def _describe_all(
     model: Model, faces: Sequence[Face | FacegraphError], workers: Workers, progress: Progress | None
-) -> list[Subject | None]:
+) -> list[DescribedFace | None]:
     return list(
         map(_or_raise, workers.map(_describe, model, faces, progress=progress, stage="Describing faces"))
     )
 
 
-def _describe(model: Model, face: Face | FacegraphError) -> Subject | None:
-    return Subject(face, model.describe([face])[0]) if isinstance(face, Face) else None
+def _describe(model: Model, face: Face | FacegraphError) -> DescribedFace | None:
+    return model.described([face])[0] if isinstance(face, Face) else None
 
 
-def _score_pair(scorer: Scorer, pair: tuple[Subject | None, Subject | None]) -> dict[str, Floats]:
+def _score_pair(
+    scoring: Scoring, pair: tuple[DescribedFace | None, DescribedFace | None]
+) -> dict[str, Floats]:
     first, second = pair
     if first is None or second is None:
         return {}
-    templates = np.stack([first.template, second.template])
-    verification = compare(scorer.model, first.face, second.face, templates=templates, method=scorer.method)
-    return {FUSED: np.array([verification.score]), **_expert_scores(scorer, second, [first])}
+    verification = scoring.model.scorer.verify(first, second, scoring.method)
+    return {FUSED: np.array([verification.score]), **_expert_scores(scoring, second, [first])}
 
 
-def _score_probe(shared: tuple[Scorer, list[Subject | None]], probe: Subject | None) -> dict[str, Floats]:
-    scorer, gallery = shared
+def _score_probe(
+    shared: tuple[Scoring, list[DescribedFace | None]], probe: DescribedFace | None
+) -> dict[str, Floats]:
+    scoring, gallery = shared
     found = [subject for subject in gallery if subject]
     if probe is None or not found:
         return {}
-    templates = np.stack([subject.template for subject in found])
-    enrolled = Enrolled(
-        templates=templates,
-        people=np.arange(len(found)),
-        name_of=str,
-        face_at=lambda row: found[row].face,
-        total_faces=len(found),
-    )
-    top = max(MAX_RANK, SHORT_LIST[scorer.method])
-    match = identify_face(scorer.model, probe.face, probe.template, enrolled, top=top, method=scorer.method)
-    fused = scorer.model.score(probe.template[None], templates)[0]
-    fused[[int(best.person) for best in match.candidates]] = [best.score for best in match.candidates]
-    rows = {FUSED: fused, **_expert_scores(scorer, probe, found)}
+    scorer, templates = scoring.model.scorer, Templates.join(face.template for face in found)
+    fused = scorer.scores(probe.template, templates)[0]
+    best = np.argsort(-fused, kind="stable")[: SHORT_LIST[scoring.method]]
+    wanted = best[scorer.needs_second_look(probe.template, templates[best], scoring.method)].tolist()
+    fused = scorer.look_again(probe, templates, fused, {row: found[row] for row in wanted}, scoring.method)
+    rows = {FUSED: fused, **_expert_scores(scoring, probe, found)}
     table = np.full((len(rows), len(gallery)), np.nan, np.float32)
     table[:, [subject is not None for subject in gallery]] = list(rows.values())
     return dict(zip(rows, table, strict=True))
 
 
-def _expert_scores(scorer: Scorer, probe: Subject, others: list[Subject]) -> dict[str, Floats]:
-    model, templates = scorer.model, np.stack([other.template for other in others])
-    scores = {name: table[0] for name, table in model.expert_scores(probe.template[None], templates).items()}
-    if scorer.dense_alone:
-        scores["dense"] = model.score_faces(
-            probe.face, probe.template, templates, lambda row: others[row].face, "dense"
-        )
+def _expert_scores(scoring: Scoring, probe: DescribedFace, others: list[DescribedFace]) -> dict[str, Floats]:
+    scorer, templates = scoring.model.scorer, Templates.join(other.template for other in others)
+    scores = {name: table[0] for name, table in scorer.expert_scores(probe.template, templates).items()}
+    if scoring.dense_alone and scorer.dense:
+        blank = np.zeros(len(others), np.float32)
+        scores["dense"] = scorer.look_again(probe, templates, blank, dict(enumerate(others)), "dense")
     return scores
 
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from facegraph.base.files import StrPath, private_file
 from facegraph.base.options import DEFAULT_FMR, Method
-from facegraph.errors import FacegraphError
+from facegraph.detection.face import Face
+from facegraph.errors import FacegraphError, ModelError
 from facegraph.evidence.findings import Findings
 from facegraph.images import Photo
-from facegraph.recognition.calibration import threshold
 from facegraph.recognition.catalog import load_model
 from facegraph.recognition.model import Model
-from facegraph.recognition.verification import FaceChoice, compare, find_pair
+from facegraph.recognition.verification import FaceChoice, decide, find_pair
 
 _NEAREST_PEOPLE = 5
 
@@ -47,8 +47,8 @@ class Explanation(Findings):
 
 
 def explain(
-    a: Photo,
-    b: Photo,
+    a: Photo | Face,
+    b: Photo | Face,
     *,
     model: Model | StrPath | None = None,
     cropped: bool = False,
@@ -58,17 +58,24 @@ def explain(
 ) -> Explanation:
     """Verify two photos as `verify` does, with the same options, and gather the evidence for the answer."""
     model = load_model(model)
-    faces, counts = find_pair(model, a, b, cropped=cropped, face=face)
-    margin = float(model.setting_margin(faces[0].tint, faces[1].tint))
-    stranger_scores, true_scores = model.score_samples(faces[0].yaw, faces[1].yaw, method)
+    if model.experts.dense is None:
+        raise ModelError("This model has no dense matcher, which draws the evidence.")
+    faces = find_pair(model, a, b, cropped=cropped, face=face)
     return Explanation(
-        compare(model, *faces, counts=counts, method=method, fmr=fmr),
+        decide(model, faces, method=method, fmr=fmr),
         faces,
-        model.dense.correspond(*faces),
-        float(threshold(fmr)) + margin,
-        margin,
-        stranger_scores + margin,
-        true_scores + margin,
-        nearest=tuple(model.nearest_nodes(chosen, _NEAREST_PEOPLE) for chosen in faces),
+        model.experts.dense.correspond(*faces),
+        float(model.scorer.threshold(fmr)),
+        model.scorer.stranger_scores(),
+        model.scorer.true_scores(faces[0].template, faces[1].template, method),
+        nearest=tuple(_nearest_people(model, chosen) for chosen in faces),
         inputs=tuple(Path(photo).absolute() for photo in (a, b) if isinstance(photo, str | os.PathLike)),
     )
+
+
+def _nearest_people(model: Model, face: Face) -> list[tuple[str, float]]:
+    """The reference people whom a face is most like, with their similarities."""
+    if model.experts.graph is None:
+        return []
+    likeness = model.experts.graph.node_similarities(face.crop[None])[0]
+    return [(model.labels[node], float(likeness[node])) for node in (-likeness).argsort()[:_NEAREST_PEOPLE]]

@@ -28,8 +28,6 @@ class Findings:
     ----------
     threshold
         The score that "same" needs.
-    setting_margin
-        How much that, and both kinds of scores, are raised because the photos seem to share a setting.
     stranger_scores, true_scores
         Evenly spaced quantiles of the scores of strangers and of true pairs, at these poses.
     nearest
@@ -40,7 +38,6 @@ class Findings:
     faces: tuple[Face, Face]
     matches: Correspondence
     threshold: float
-    setting_margin: float
     stranger_scores: Floats
     true_scores: Floats
     nearest: tuple[list[tuple[str, float]], ...]
@@ -61,8 +58,6 @@ class Findings:
     def summary(self) -> str:
         result = self.verification
         summary = f"Score {result.score:.1f}. Of pairs of strangers, {odds(result.fmr)} score as high."
-        if self.setting_margin:
-            summary += " That allows for a shared camera and light."
         return f"{summary} No decision, since {result.reason}." if result.reason else summary
 
 

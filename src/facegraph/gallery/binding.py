@@ -1,11 +1,15 @@
 """Which model a gallery uses. Templates of two models must never meet, in a search or in a file."""
 
-import shlex
+import threading
+from contextlib import suppress
 
 from facegraph.base.files import StrPath
+from facegraph.base.options import Progress
+from facegraph.base.parallel import Workers
 from facegraph.errors import GalleryError, ModelError
-from facegraph.recognition.catalog import load_model
-from facegraph.recognition.model import Model
+from facegraph.gallery.reindexing import reindex
+from facegraph.recognition.catalog import SHIPPED, load_model
+from facegraph.recognition.model import UNSAVED, Model
 from facegraph.store import queries
 from facegraph.store.database import Database
 
@@ -13,52 +17,67 @@ from facegraph.store.database import Database
 class ModelBinding:
     """The model that was asked for, else the one that the gallery names, else the default."""
 
-    def __init__(self, database: Database, asked: Model | StrPath | None) -> None:
+    def __init__(
+        self, database: Database, asked: Model | StrPath | None, progress: Progress | None = None
+    ) -> None:
         self._database = database
         self.asked = asked
+        self._progress = progress
         self._loaded: Model | None = None
+        self._upgrading = threading.Lock()
 
     def current(self) -> Model:
-        """The model that fits the gallery now; another process may have reindexed it since the last call."""
-        model = self._loaded
+        """The model that fits the gallery now; another process may have reindexed it since the last call.
+
+        If an earlier version of that model made the templates, the stored faces are described again first.
+        """
         if not self._database.exists():
-            model = model or load_model(self.asked)
-        else:
-            with self._database.reading() as connection:
-                header = queries.header(connection)
-            if model is None or model.identity != header.model_identity:
-                model = self._load_asked(header) if self.asked is not None else self._load_named(header)
+            return load_model(self.asked)
+        with self._database.reading() as connection:
+            header = queries.header(connection)
+        model = self._loaded
+        if model is None or model.identity != header.model_identity:
+            model = load_model(self.asked) if self.asked is not None else self._load_named(header)
+            if model.identity != header.model_identity:
+                self._upgrade(model, header)
         self._loaded = model
+        if header.model_name == UNSAVED:
+            self.record_saved_name()
         return model
 
     def use(self, model: Model) -> None:
         self.asked = self._loaded = model
 
-    def _load_asked(self, header: queries.Header) -> Model:
-        model = load_model(self.asked)
-        if model.identity != header.model_identity:
-            made_with = "another version of " * (model.name == header.model_name) + header.model_name
+    def record_saved_name(self) -> None:
+        """A model may be saved only after the gallery that uses it was made."""
+        model = self.asked
+        if isinstance(model, Model) and model.name != UNSAVED and self._database.exists():
+            with self._database.reading() as connection:
+                if queries.header(connection)[:2] != (UNSAVED, model.identity):
+                    return
+            with suppress(GalleryError), self._database.writing() as connection:
+                if queries.header(connection).model_identity == model.identity:
+                    queries.set_model(connection, model.name, model.identity)
+
+    def _upgrade(self, model: Model, header: queries.Header) -> None:
+        has_its_name = model.name == header.model_name
+        if not ((has_its_name and model.name in SHIPPED) or model.succeeds(header.model_identity)):
+            made_with = "another version of " * has_its_name + header.model_name
             raise GalleryError(
-                f"{self._database.path} was made with {made_with}, so it cannot be used with {model.name}. "
-                f"To move it to that model, run: {self._reindex_command(model.name)}"
+                f"{self._database.path} was made with {made_with}, so it cannot be used with {model.name}.",
+                "reindex",
+                gallery=str(self._database.path),
+                model=model.name,
             )
-        return model
+        with self._upgrading:
+            reindex(self._database, model, workers=Workers(), progress=self._progress)
 
     def _load_named(self, header: queries.Header) -> Model:
         try:
-            model = load_model(header.model_name)
+            return load_model(header.model_name)
         except ModelError as error:
+            cause = f"{self._database.path} needs the model {header.model_name}. {error}"
+            is_shipped = header.model_name in SHIPPED
             raise GalleryError(
-                f"{self._database.path} needs the model {header.model_name}: {str(error).rstrip('.')}. "
-                f"If the model has moved, run: {self._reindex_command('NEW_PATH')}. "
-                f"To do without it, run: {self._reindex_command('builtin')}"
+                cause, None if is_shipped else "model_moved", gallery=str(self._database.path)
             ) from error
-        if model.identity != header.model_identity:
-            raise GalleryError(
-                f"The model {model.name} has changed since {self._database.path} was made. "
-                f"To describe its stored faces afresh, run: {self._reindex_command(model.name)}"
-            )
-        return model
-
-    def _reindex_command(self, model_name: str) -> str:
-        return shlex.join(["facegraph", "reindex", str(self._database.path), "--model", model_name])

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from facegraph.base.parallel import Workers
+from facegraph.detection.face import Face
 from facegraph.errors import FacegraphError
 from facegraph.gallery.binding import ModelBinding
-from facegraph.images import NamedBytes, Photo, photo_label, read_photo
-from facegraph.recognition.choice import choose_face
+from facegraph.images import NamedBytes, Photo, in_memory, read_photo
 from facegraph.recognition.model import Model
 from facegraph.store import queries
 from facegraph.store.crops import Origin, StoredFace, describe_crops, pack
@@ -30,7 +30,7 @@ class Enrolment:
     """What became of one photo. Neither `added` nor an `error` means that it was enrolled already."""
 
     name: str
-    photo: Photo
+    photo: Photo | Face
     added: bool
     error: FacegraphError | None = None
 
@@ -45,18 +45,20 @@ class Entry(NamedTuple):
 
 
 # A photo, whose it is, its origin, and the options `cropped` and `face`. Plain, for a cluster to send.
-Job = tuple[Photo, str, Origin, bool, int | None]
+Job = tuple[Photo | Face, str, Origin, bool, int | None]
 
 
-def source_of(photo: Photo) -> str | None:
+def source_of(photo: Photo | Face) -> str | None:
     if not isinstance(photo, str | os.PathLike):
         return None
     return os.fsencode(Path(photo).absolute()).decode(errors="backslashreplace")
 
 
-def read_origin(photo: Photo, face: int | None = None) -> tuple[Photo, Origin]:
+def read_origin(photo: Photo | Face, face: int | None = None) -> tuple[Photo | Face, Origin]:
     """Fingerprint a photo, a file without decoding it. Also returns the photo as a worker needs it."""
-    source = source_of(photo)
+    if isinstance(photo, Face):
+        return photo, Origin(hashlib.sha256(photo.portrait.tobytes()).hexdigest(), 1, None)
+    source, photo = source_of(photo), in_memory(photo)
     if isinstance(photo, str | os.PathLike):
         photo = Path(photo)
         with suppress(OSError, ValueError):
@@ -72,7 +74,9 @@ def read_origin(photo: Photo, face: int | None = None) -> tuple[Photo, Origin]:
     return photo, Origin(digest.hexdigest(), face or 1, source)
 
 
-def plan(database: Database, name: str, photo: Photo, *, cropped: bool, face: int | None) -> Job | None:
+def plan(
+    database: Database, name: str, photo: Photo | Face, *, cropped: bool, face: int | None
+) -> Job | None:
     """The work that a photo needs: none if this person has it already."""
     name = queries.normal_name(name)
     photo, origin = read_origin(photo, face)
@@ -90,9 +94,8 @@ def prepare(model: Model, job: Job | FacegraphError | None) -> Entry | None:
     if job is None:
         return None
     photo, name, origin, cropped, number = job
-    faces = model.find_faces(photo, cropped, subject_only=number is None)
-    face = choose_face(faces, number, photo_label(photo), must_dominate=True)
-    template = queries.template_bytes(model.describe([face])[0])
+    face = model.analyse_one(photo, cropped, number, to_store=True)
+    (template,) = model.pack(face.template)
     return Entry(name, pack(face, origin, model), template, model.identity)
 
 
@@ -114,13 +117,13 @@ def commit(database: Database, binding: ModelBinding, entries: Sequence[Entry]) 
 def enroll_in_batches(
     database: Database,
     binding: ModelBinding,
-    items: Iterable[tuple[str, Photo]],
+    items: Iterable[tuple[str, Photo | Face]],
     *,
     cropped: bool,
     face: int | None,
     workers: Workers,
 ) -> Iterator[Enrolment]:
-    def job_or_error(name: str, photo: Photo) -> Job | FacegraphError | None:
+    def job_or_error(name: str, photo: Photo | Face) -> Job | FacegraphError | None:
         try:
             return plan(database, name, photo, cropped=cropped, face=face)
         except FacegraphError as error:
@@ -135,7 +138,7 @@ def enroll_in_batches(
             yield Enrolment(name, photo, isinstance(outcome, Entry) and next(added), error)
 
 
-_Prepared = tuple[Entry | FacegraphError | None, tuple[str, Photo]]
+_Prepared = tuple[Entry | FacegraphError | None, tuple[str, Photo | Face]]
 
 
 def _batches(items: Iterable[_Prepared]) -> Iterator[list[_Prepared]]:
@@ -151,5 +154,5 @@ def _batches(items: Iterable[_Prepared]) -> Iterator[list[_Prepared]]:
 def _described_by(model: Model, entry: Entry) -> Entry:
     if entry.described_by == model.identity:
         return entry
-    template = queries.template_bytes(describe_crops(model, [entry.crop])[0])
+    (template,) = describe_crops(model, [entry.crop])
     return Entry(entry.name, entry.crop, template, model.identity)

@@ -1,25 +1,25 @@
 """The gallery as its users see it."""
 
-import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-from PIL import Image
-
 from facegraph.base.files import StrPath
 from facegraph.base.options import DEFAULT_FMR, DEFAULT_TOP, Method, Progress
 from facegraph.base.parallel import Workers
+from facegraph.detection.face import Face
 from facegraph.errors import FacegraphError
 from facegraph.gallery import enrolment, reindexing
 from facegraph.gallery.binding import ModelBinding
 from facegraph.gallery.enrolment import Enrolment, Entry
-from facegraph.gallery.search import Probes, Search, find_probes
+from facegraph.gallery.search import Search, find_probes
 from facegraph.images import Photo, photo_label
+from facegraph.recognition.batches import Photos, each_photo
 from facegraph.recognition.catalog import load_model
+from facegraph.recognition.described import DescribedFace
 from facegraph.recognition.model import Model
 from facegraph.recognition.results import Match
 from facegraph.store import archive, queries
@@ -27,8 +27,6 @@ from facegraph.store.crops import unpack
 from facegraph.store.database import Database
 from facegraph.store.errors import NotEnrolledError
 from facegraph.store.queries import EnrolledPhoto
-
-_ONE_PHOTO = (str, os.PathLike, bytes, Image.Image, np.ndarray)
 
 
 class Gallery:
@@ -42,11 +40,20 @@ class Gallery:
         A model, its name or its path. By default the gallery's own, or for a new one the default model.
     create
         If False, a gallery that does not exist yet is an error at once.
+    progress
+        Told how far it has come, if the stored faces must be described again for a newer facegraph.
     """
 
-    def __init__(self, path: StrPath, *, model: Model | StrPath | None = None, create: bool = True) -> None:
+    def __init__(
+        self,
+        path: StrPath,
+        *,
+        model: Model | StrPath | None = None,
+        create: bool = True,
+        progress: Progress | None = None,
+    ) -> None:
         self._database = Database(path)
-        self._binding = ModelBinding(self._database, model)
+        self._binding = ModelBinding(self._database, model, progress)
         self._search = Search(self._database, self._binding)
         try:
             if not self._database.exists() and not create:
@@ -62,6 +69,8 @@ class Gallery:
         self.close()
 
     def close(self) -> None:
+        with suppress(FacegraphError):
+            self._binding.record_saved_name()
         self._database.close()
 
     @property
@@ -73,19 +82,19 @@ class Gallery:
         """The gallery's model. If it is missing or has changed, the error says what to run."""
         return self._binding.current()
 
-    def enroll(
-        self, name: str, photos: Photo | Iterable[Photo], *, cropped: bool = False, face: int | None = None
-    ) -> int:
+    def enroll(self, name: str, photos: Photos, *, cropped: bool = False, face: int | None = None) -> int:
         """Enrol photos of one person: all of them, or none if one fails. Returns how many were new."""
         model = self.model
-        photos = [photos] if isinstance(photos, _ONE_PHOTO) else photos
-        jobs = (enrolment.plan(self._database, name, photo, cropped=cropped, face=face) for photo in photos)
+        jobs = (
+            enrolment.plan(self._database, name, photo, cropped=cropped, face=face)
+            for photo in each_photo(photos)
+        )
         entries = [entry for job in jobs if (entry := enrolment.prepare(model, job))]
         return sum(enrolment.commit(self._database, self._binding, entries))
 
     def enroll_many(
         self,
-        items: Iterable[tuple[str, Photo]],
+        items: Iterable[tuple[str, Photo | Face]],
         *,
         cropped: bool = False,
         face: int | None = None,
@@ -98,7 +107,7 @@ class Gallery:
 
     def identify(
         self,
-        photo: Photo,
+        photo: Photo | Face,
         *,
         top: int = DEFAULT_TOP,
         cropped: bool = False,
@@ -106,14 +115,14 @@ class Gallery:
         method: Method = "auto",
         fmr: float = DEFAULT_FMR,
     ) -> list[Match]:
-        """Say who each face in a photo is, largest first, or only face number `face`."""
+        """Say who each face in a photo is, largest first, or only face number `face`. Nobody gives []."""
         self._database.require()
         probes = find_probes(self.model, photo, cropped=cropped, face=face)
         return self._search.name_faces(probes, top=top, method=method, fmr=fmr)
 
     def identify_many(
         self,
-        photos: Iterable[Photo],
+        photos: Photos,
         *,
         top: int = DEFAULT_TOP,
         cropped: bool = False,
@@ -124,15 +133,14 @@ class Gallery:
     ) -> Iterator[list[Match] | FacegraphError]:
         """`identify` each photo, in parallel. Yields its matches or its error, in order."""
 
-        def name_faces(search: Search, probes: Probes | FacegraphError) -> list[Match]:
+        def name_faces(search: Search, probes: list[DescribedFace] | FacegraphError) -> list[Match]:
             if isinstance(probes, FacegraphError):
                 raise probes
             return search.name_faces(probes, top=top, method=method, fmr=fmr)
 
         self._database.require()
         workers = workers or Workers()
-        photos = (Path(photo) if isinstance(photo, str | os.PathLike) else photo for photo in photos)
-        found = workers.map(partial(find_probes, cropped=cropped, face=face), self.model, photos)
+        found = workers.map(partial(find_probes, cropped=cropped, face=face), self.model, each_photo(photos))
         return Workers(workers.jobs).map(name_faces, self._search, found)  # A cluster never sees the gallery.
 
     def people(self) -> dict[str, int]:

@@ -52,7 +52,7 @@ def reindex(database: Database, model: Model, *, workers: Workers, progress: Pro
         for outcome in workers.map(describe_crops, model, tasks):
             if isinstance(outcome, Exception):
                 raise outcome
-            templates.extend(map(queries.template_bytes, outcome))
+            templates.extend(outcome)
         described = list(zip(templates, faces, strict=True))
         done += len(batch)
         if progress:

@@ -1,6 +1,6 @@
 """Naming faces against a gallery that other threads and processes may be changing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from sqlite3 import Connection
@@ -8,16 +8,19 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from facegraph.base.arrays import Floats
-from facegraph.base.options import Method
+from facegraph.base.arrays import Integers
+from facegraph.base.options import Method, check_options
 from facegraph.detection.face import Face
 from facegraph.errors import GalleryError
 from facegraph.gallery.binding import ModelBinding
-from facegraph.images import Photo, photo_label
+from facegraph.images import Photo
 from facegraph.recognition.choice import choose_face
-from facegraph.recognition.identification import SHORT_LIST, Enrolled, identify_face
-from facegraph.recognition.model import Model
+from facegraph.recognition.described import DescribedFace
+from facegraph.recognition.model import Model, label_of
+from facegraph.recognition.people import Pool, pool_people
 from facegraph.recognition.results import Match
+from facegraph.recognition.scorer import SHORT_LIST
+from facegraph.recognition.templates import Templates
 from facegraph.store import queries
 from facegraph.store.crops import face_for
 from facegraph.store.database import Database
@@ -25,24 +28,22 @@ from facegraph.store.database import Database
 if TYPE_CHECKING:
     from facegraph.store.index import ApproximateIndex
 
-# Up to this many faces, every template is held in memory and scored.
+# Up to this many faces, every person's prototypes are held in memory and scored.
 EXACT_LIMIT = 20_000
 _CACHED_FACES = 256
 
 
-class Probes(NamedTuple):
-    """The faces of one photo, and the identity of the model that described them."""
-
-    faces: list[Face]
-    templates: Floats
-    described_by: str
+def find_probes(model: Model, photo: Photo | Face, *, cropped: bool, face: int | None) -> list[DescribedFace]:
+    choose = None if face is None else partial(choose_face, number=face, label=label_of(photo))
+    return model.analyse(photo, cropped, choose=choose)
 
 
-def find_probes(model: Model, photo: Photo, *, cropped: bool, face: int | None) -> Probes:
-    faces = model.find_faces(photo, cropped=cropped)
-    if face is not None:
-        faces = [choose_face(faces, face, photo_label(photo))]
-    return Probes(faces, model.describe(faces), model.identity)
+class Candidates(NamedTuple):
+    """Pooled people, with their names and the id of the face that stands for each prototype."""
+
+    pool: Pool
+    names: Mapping[int, str]
+    face_ids: Integers
 
 
 class _OvertakenError(Exception):
@@ -53,7 +54,9 @@ class _Memory(NamedTuple):
     """What is kept between searches, for as long as the gallery stays at this revision."""
 
     revision: int
-    faces: "Enrolled | ApproximateIndex"
+    model: Model
+    people: int
+    faces: "Candidates | ApproximateIndex"
     load_face: Callable[[int], Face]
 
 
@@ -65,41 +68,48 @@ class Search:
         self._binding = binding
         self._memory: _Memory | None = None
 
-    def name_faces(self, probes: Probes, *, top: int, method: Method, fmr: float) -> list[Match]:
-        people = max(top, SHORT_LIST[method], SHORT_LIST["auto"])
+    def name_faces(
+        self, probes: Sequence[DescribedFace], *, top: int, method: Method, fmr: float
+    ) -> list[Match]:
+        check_options(method=method, fmr=fmr, top=top)
         while True:
             model = self._binding.current()
-            if probes.described_by != model.identity:
-                faces = [model.reframe(face) for face in probes.faces]
-                probes = Probes(faces, model.describe(faces), model.identity)
-            try:
-                # The dense look runs outside any transaction, so it holds up no other thread or process.
-                return [
-                    identify_face(model, face, template, enrolled, top=top, method=method, fmr=fmr)
-                    if (enrolled := self.shortlist(model, template, people)).total_faces
-                    else Match(face.box, None, ())
-                    for face, template in zip(probes.faces, probes.templates, strict=True)
-                ]
-            except _OvertakenError:
-                continue
+            with suppress(_OvertakenError):
+                return [self._name(model, model.analyse_one(probe), top, method, fmr) for probe in probes]
 
-    def shortlist(self, model: Model, template: Floats, people: int) -> Enrolled:
-        """The faces worth scoring to rank this many people: all of a small gallery, or the best by its index."""
+    def drop_stale(self) -> None:
+        """Let go of what is held for an earlier revision, which may include someone who was forgotten."""
+        with self._database.reading() as connection:
+            if self._memory and self._memory.revision != queries.header(connection).revision:
+                self._memory = None
+
+    def shortlist(self, model: Model, template: Templates, people: int) -> tuple[Candidates, _Memory]:
+        """At least this many people, if there are so many: all of a small gallery, or the best by its index."""
         self._complete_index(model)
         with self._database.reading() as connection:
             header = queries.header(connection)
             if header.model_identity != model.identity:
                 raise _OvertakenError
             memory = self._memory
-            if memory is None or memory.revision != header.revision:
+            if memory is None or memory.revision != header.revision or memory.model is not model:
                 memory = self._memory = self._catch_up(connection, model, header)
-            if isinstance(memory.faces, Enrolled):
-                return memory.faces
-            return _enrolled(
-                queries.templates(connection, memory.faces.nearest(template, people)),
-                header,
-                memory.load_face,
-            )
+            if isinstance(memory.faces, Candidates):
+                return memory.faces, memory
+            # One person's faces may fill the index's list, so it grows until it holds enough people.
+            asked, found = people, list[int]()
+            while len(found) < min(people, memory.people) and asked <= 8 * max(header.faces, people):
+                found = queries.people_of(connection, memory.faces.nearest(template, asked))
+                asked *= 8
+            return _pooled(model, queries.templates_of_people(connection, found)), memory
+
+    def _name(self, model: Model, probe: DescribedFace, top: int, method: Method, fmr: float) -> Match:
+        (pool, names, face_ids), memory = self.shortlist(model, probe.template, max(top, SHORT_LIST[method]))
+        rows, scores, wanted = model.scorer.short_list(probe.template, pool, top, method)
+        if wanted:  # Outside any transaction, so that the dense look holds up no other thread or process.
+            faces = {place: memory.load_face(int(face_ids[rows[place]])) for place in wanted}
+            scores = model.scorer.look_again(probe, pool.templates[rows], scores, faces, method)
+        listed = [names[person] for person in pool.people[rows].tolist()]
+        return model.scorer.name(probe, scores, listed, people=memory.people, top=top, fmr=fmr)
 
     def _complete_index(self, model: Model) -> None:
         with self._database.reading() as connection:
@@ -108,7 +118,7 @@ class Search:
                 return
             from facegraph.store import index
 
-            if index.is_complete(connection):
+            if index.is_complete(connection, model):
                 return
         # A read-only gallery is searched all the same, only slower to start.
         with suppress(GalleryError), self._database.writing() as connection:
@@ -119,16 +129,15 @@ class Search:
         # The dense matcher keeps what it prepares for as long as it is handed the same Face.
         load_face = lru_cache(_CACHED_FACES)(partial(self._load_face, model))
         if header.faces <= EXACT_LIMIT:
-            return _Memory(
-                header.revision, _enrolled(queries.templates(connection), header, load_face), load_face
-            )
+            everyone = _pooled(model, queries.templates(connection))
+            return _Memory(header.revision, model, len(everyone.names), everyone, load_face)
         from facegraph.store.index import ApproximateIndex
 
         index = self._memory.faces if self._memory else None
-        if not isinstance(index, ApproximateIndex) or index.model.identity != model.identity:
+        if not isinstance(index, ApproximateIndex) or index.model is not model:
             index = ApproximateIndex(model)
         index.catch_up(connection)
-        return _Memory(header.revision, index, load_face)
+        return _Memory(header.revision, model, queries.count_people(connection), index, load_face)
 
     def _load_face(self, model: Model, face: int) -> Face:
         with self._database.reading() as connection:
@@ -138,11 +147,6 @@ class Search:
         return face_for(model, crop)
 
 
-def _enrolled(rows: queries.Templates, header: queries.Header, load_face: Callable[[int], Face]) -> Enrolled:
-    return Enrolled(
-        templates=rows.templates.astype(np.float32),  # Once, and not at each search.
-        people=np.array(rows.people),
-        name_of=dict(zip(rows.people, rows.names, strict=True)).__getitem__,
-        face_at=lambda row: load_face(rows.faces[row]),
-        total_faces=header.faces,
-    )
+def _pooled(model: Model, rows: queries.TemplateRows) -> Candidates:
+    pool = pool_people(model.scorer, model.unpack(rows.blobs), np.array(rows.people, np.intp))
+    return Candidates(pool, dict(zip(rows.people, rows.names, strict=True)), np.array(rows.faces)[pool.faces])

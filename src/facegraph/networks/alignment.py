@@ -6,6 +6,7 @@ import numpy as np
 from facegraph.base.arrays import Bytes, Floats
 from facegraph.detection.face import PORTRAIT_SIZE, Face
 
+VERSION = 1  # Part of a model's identity: raise it when a chip changes.
 DLIB_SIZE = 150
 ARCFACE_SIZE = 112
 

@@ -5,12 +5,16 @@ Only the one published file is understood; `weights.pull` checks its SHA-256 fir
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from facegraph.base.arrays import Floats
-from facegraph.networks.onnx_graph import OnnxGraph
+
+if TYPE_CHECKING:
+    from facegraph.networks.onnx_graph import OnnxGraph
+
+PREPARED_VERSION = 1
 
 _PIXEL_MEAN = np.array([122.782, 117.001, 104.298])
 _PIXEL_SCALE = 256
@@ -49,13 +53,15 @@ _BLOCKS = (
 )
 
 
-def convert_to_onnx(serialised: bytes, *, exact: bool = False) -> bytes:
+def prepare(serialised: bytes, *, exact: bool = False) -> bytes:
     """Return the ONNX file for the bytes of dlib_face_recognition_resnet_model_v1.dat.
 
     It takes (1, 3, 150, 150) RGB values of 0 to 255 and gives dlib's (1, 128) descriptor. It computes in
     8-bit integers, which is nearly twice as fast, unless `exact` asks for dlib's own 32-bit floats.
     """
     tensors = _read_tensors(serialised)
+    from facegraph.networks.onnx_graph import OnnxGraph
+
     graph = OnnxGraph(exact=exact)
 
     maps = graph.round(graph.add("Sub", "pixels", _PIXEL_MEAN[:, None, None]), _PIXEL_LIMIT, signed=True)
@@ -84,7 +90,7 @@ def convert_to_onnx(serialised: bytes, *, exact: bool = False) -> bytes:
     )
 
 
-def _branch(graph: OnnxGraph, maps: str, tensors: Iterator[Floats], block: _Block, channels: int) -> str:
+def _branch(graph: "OnnxGraph", maps: str, tensors: Iterator[Floats], block: _Block, channels: int) -> str:
     stride, padding = (2, 0) if block.halves else (1, 1)
     first = _folded_convolution(tensors, block.channels, channels, side=3)
     hidden = graph.add("Relu", graph.convolve(maps, *first, stride=stride, padding=padding))
@@ -93,7 +99,7 @@ def _branch(graph: OnnxGraph, maps: str, tensors: Iterator[Floats], block: _Bloc
     return graph.round(branch, block.branch_limit, signed=True)
 
 
-def _pad(graph: OnnxGraph, maps: str, *, channels: int = 0, pixels: int = 0) -> str:
+def _pad(graph: "OnnxGraph", maps: str, *, channels: int = 0, pixels: int = 0) -> str:
     return graph.add("Pad", maps, np.array([0, 0, 0, 0, 0, channels, pixels, pixels], np.int64))
 
 

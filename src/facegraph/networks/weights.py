@@ -2,35 +2,82 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 from facegraph.base.files import StrPath, private_file
 from facegraph.base.options import Progress
 from facegraph.errors import ModelError
 
-_TIMEOUT_SECONDS = 30
-_CHUNK_BYTES = 1 << 18
-# What `pull` makes of the published files.
-_YUNET_ONNX = "face_detection_yunet_2023mar.any_size.onnx"
-_DLIB_ONNX = "dlib_face_recognition_resnet_model_v1.onnx"
-
 
 @dataclass(frozen=True)
 class WeightFile:
-    """One file as its makers publish it; `size` and `sha256` are those of the unpacked bytes."""
+    """One file as its makers publish it; `size` and `sha256` are those of the unpacked bytes.
+
+    `converter` is the module whose `prepare` makes it fit for onnxruntime.
+    """
 
     name: str
     url: str
     size: int
     sha256: str
+    licence: str
+    converter: str
+
+    @property
+    def version(self) -> str:
+        """Changes whenever the prepared network's output may."""
+        return f"{self.sha256[:8]}-{import_module(self.converter).PREPARED_VERSION}"
+
+    @property
+    def pull_name(self) -> str:
+        return "dlib" if self.name == DLIB.name else "pretrained"
+
+    def prepared(self) -> Path | bytes:
+        """The network for onnxruntime. A new facegraph prepares it again, from the file that was pulled."""
+        path = self._prepared_path
+        return path if path.is_file() else _prepared_once(self, path)
+
+    def prepare(self) -> bytes:
+        if not self.is_intact():
+            raise ModelError(
+                f"{home() / self.name} is missing or damaged. Run `facegraph models pull {self.pull_name}`."
+            )
+        content: bytes = import_module(self.converter).prepare((home() / self.name).read_bytes())
+        # A folder that cannot be written only makes each start slower.
+        with suppress(ModelError), private_file(self._prepared_path, ModelError) as file:
+            file.write(content)
+        return content
+
+    def is_intact(self) -> bool:
+        path = home() / self.name
+        return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == self.sha256
+
+    @property
+    def _prepared_path(self) -> Path:
+        return home() / f"{Path(self.name).stem}.{self.version}.onnx"
 
 
 YUNET = WeightFile(
     name="face_detection_yunet_2023mar.onnx",
-    url="https://huggingface.co/opencv/face_detection_yunet/resolve/main/face_detection_yunet_2023mar.onnx",
+    url="https://huggingface.co/opencv/face_detection_yunet/resolve/"
+    "3cc26e7f1014a5ee5d74a42acee58bafc9d0a310/face_detection_yunet_2023mar.onnx",
     size=232_589,
     sha256="8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
+    licence="MIT",
+    converter="facegraph.networks.yunet_onnx",
+)
+SFACE = WeightFile(
+    name="face_recognition_sface_2021dec_int8bq.onnx",
+    url="https://huggingface.co/opencv/face_recognition_sface/resolve/"
+    "3d7082438a6e4551e840c9b2bb60b71e8da4b524/face_recognition_sface_2021dec_int8bq.onnx",
+    size=10_667_852,
+    sha256="fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
+    licence="Apache-2.0",
+    converter="facegraph.networks.sface_onnx",
 )
 DLIB = WeightFile(
     name="dlib_face_recognition_resnet_model_v1.dat",
@@ -38,8 +85,15 @@ DLIB = WeightFile(
     "dlib_face_recognition_resnet_model_v1.dat.bz2",
     size=22_466_066,
     sha256="55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
+    licence="public domain",
+    converter="facegraph.networks.dlib_onnx",
 )
-WEIGHTS = {"pretrained": (YUNET, DLIB)}
+PULLS = {"pretrained": (YUNET, SFACE, DLIB), "dlib": (YUNET, DLIB)}
+
+
+@cache
+def _prepared_once(weight: WeightFile, path: Path) -> bytes:
+    return weight.prepare()
 
 
 def home() -> Path:
@@ -50,18 +104,8 @@ def home() -> Path:
 
 
 def is_pulled(name: str) -> bool:
-    """Whether the weights of the model `name` are ready for use."""
-    return name in WEIGHTS and all((home() / file).is_file() for file in (_YUNET_ONNX, _DLIB_ONNX))
-
-
-def yunet_path() -> Path:
-    """The YuNet detector, as prepared by `pull`."""
-    return _pulled(_YUNET_ONNX)
-
-
-def dlib_path() -> Path:
-    """dlib's face network, as converted to ONNX by `pull`."""
-    return _pulled(_DLIB_ONNX)
+    """Whether the weights of the model or network `name` are there."""
+    return name in PULLS and all((home() / weight.name).is_file() for weight in PULLS[name])
 
 
 def pull(name: str, source: StrPath | None = None, progress: Progress | None = None) -> Path:
@@ -70,57 +114,32 @@ def pull(name: str, source: StrPath | None = None, progress: Progress | None = N
     With `source`, the files come from that folder, plain or as .bz2, and the network is not touched.
     Intact files are kept, so pulling again resumes an interrupted pull and repairs a damaged one.
     """
-    from facegraph.networks.dlib_onnx import convert_to_onnx
-    from facegraph.networks.yunet_onnx import for_any_size
-
-    if name not in WEIGHTS:
-        raise ModelError(f"There is nothing to pull for {name!r}. Models to pull: {', '.join(WEIGHTS)}.")
+    if name not in PULLS:
+        raise ModelError(f"There is nothing to pull for {name!r}. Models to pull: {', '.join(PULLS)}.")
     folder = home()
     try:
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)  # Fail before any download.
-        for weight in WEIGHTS[name]:
-            target = folder / weight.name
-            if not (target.is_file() and _is_intact(weight, target.read_bytes())):
-                content = _download(weight, progress) if source is None else _copy(weight, Path(source))
-                with private_file(target, ModelError) as file:
+        for weight in PULLS[name]:
+            if not weight.is_intact():
+                content = _download(weight, name, progress) if source is None else _copy(weight, Path(source))
+                with private_file(folder / weight.name, ModelError) as file:
                     file.write(content)
-        for weight, convert, converted in (
-            (YUNET, for_any_size, _YUNET_ONNX),
-            (DLIB, convert_to_onnx, _DLIB_ONNX),
-        ):
-            with private_file(folder / converted, ModelError) as file:
-                file.write(convert((folder / weight.name).read_bytes()))
+            weight.prepare()
     except OSError as error:
         raise ModelError(f"Cannot pull {name} into {folder}: {error}") from error
     return folder
 
 
-def _pulled(file_name: str) -> Path:
-    path = home() / file_name
-    if not path.is_file():
-        raise ModelError(f"{path} is missing. Run `facegraph models pull pretrained`.")
-    return path
+def _download(weight: WeightFile, name: str, progress: Progress | None) -> bytes:
+    from facegraph.networks.download import download
 
-
-def _download(weight: WeightFile, progress: Progress | None) -> bytes:
-    from http.client import HTTPException
-    from urllib.request import urlopen
-
-    received = bytearray()
     try:
-        with urlopen(weight.url, timeout=_TIMEOUT_SECONDS) as response:
-            total = response.length or weight.size
-            # More bytes than the file has cannot pass the checksum, so stop reading there.
-            while len(received) <= weight.size and (chunk := response.read(_CHUNK_BYTES)):
-                received += chunk
-                if progress:
-                    progress(weight.name, min(len(received), total), total)
-    except (OSError, HTTPException) as error:
+        content = download(weight.url, weight.name, weight.size, progress)
+    except OSError as error:
         raise ModelError(
-            f"Cannot download {weight.url}: {error}. Check the connection, or fetch the file on another "
-            "machine and run `facegraph models pull pretrained --from DIR`."
+            f"Cannot download {weight.url}: {error}. Check the connection.", "pull_from", name=name
         ) from error
-    return _unpack_and_check(weight, bytes(received), weight.url)
+    return _unpack_and_check(weight, content, weight.url)
 
 
 def _copy(weight: WeightFile, folder: Path) -> bytes:
@@ -140,10 +159,6 @@ def _unpack_and_check(weight: WeightFile, content: bytes, origin: str) -> bytes:
             content = bz2.BZ2Decompressor().decompress(content, max_length=weight.size + 1)
         except OSError as error:
             raise ModelError(damaged) from error
-    if not _is_intact(weight, content):
+    if hashlib.sha256(content).hexdigest() != weight.sha256:
         raise ModelError(damaged)
     return content
-
-
-def _is_intact(weight: WeightFile, content: bytes) -> bool:
-    return hashlib.sha256(content).hexdigest() == weight.sha256

@@ -1,18 +1,21 @@
 """Preparing YuNet's published ONNX file for onnxruntime, which runs it three times as fast as OpenCV does."""
 
-import onnx
-from onnx import TensorProto, helper
-
 from facegraph.detection.yunet import STRIDES
+
+# Raised whenever `prepare` gives another file.
+PREPARED_VERSION = 1
 
 _HEADS = ("bbox", "kps", "cls", "obj")
 
 
-def for_any_size(published: bytes) -> bytes:
+def prepare(published: bytes) -> bytes:
     """The network, which is published for 640 x 640 pixels alone, with any input and its outputs joined.
 
     The one output has a row for each cell of each stride: box (4), points (10) and two confidences.
     """
+    import onnx
+    from onnx import TensorProto, helper
+
     model = onnx.load_from_string(published)
     graph = model.graph
     height, width = graph.input[0].type.tensor_type.shape.dim[2:]

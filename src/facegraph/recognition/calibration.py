@@ -13,9 +13,7 @@ from facegraph.base.arrays import Floats
 # The levels at which true pairs' scores are kept.
 LEVELS = np.linspace(0.005, 0.995, 100)
 # Scores are scaled so that strangers pass this one as often as a normal variable would: 1 in 1,000.
-_ANCHOR = 3.09
-# Past the anchor, look-alikes thin out more slowly than a normal tail does.
-_TAIL_STRETCH = 1.3
+ANCHOR = 3.09
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,31 +46,35 @@ class Fusion:
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """A model's three fusions: of its templates' experts; of the dense score alone; and of those two.
+    """All that gives a model's scores their meaning.
 
-    `setting_margin` is how much more a pair from one setting must score (see `setting`).
+    Attributes
+    ----------
+    templates, dense, both
+        Three fusions: of the templates' experts; of the dense score alone; and of those two.
+    margin
+        How much more than a normal variable every pair must score.
+    tail_stretch
+        Past 1 in 1,000, look-alikes thin out this many times as slowly as a normal tail does.
     """
 
     templates: Fusion
-    dense: Fusion
-    both: Fusion
-    setting_margin: float = 0.0
+    dense: Fusion | None = None
+    both: Fusion | None = None
+    margin: float = 0.0
+    tail_stretch: float = 1.3
 
+    def rate(self, scores: ArrayLike) -> Floats:
+        grid, log_rates = _tail(self.tail_stretch)
+        return np.asarray(np.exp(np.interp(np.asarray(scores, np.float64) - self.margin, grid, log_rates)))
 
-def false_match_rate(scores: ArrayLike) -> Floats:
-    """How often strangers score as high."""
-    grid, log_rates = _tail()
-    return np.asarray(np.exp(np.interp(np.asarray(scores, np.float64), grid, log_rates)))
-
-
-def threshold(rates: ArrayLike) -> Floats:
-    """The score that strangers reach at each rate: the inverse of `false_match_rate`."""
-    grid, log_rates = _tail()
-    return np.asarray(np.interp(-np.log(rates), -log_rates, grid))
+    def threshold(self, rates: ArrayLike) -> Floats:
+        grid, log_rates = _tail(self.tail_stretch)
+        return np.asarray(np.interp(-np.log(rates), -log_rates, grid) + self.margin)
 
 
 @cache
-def _tail() -> tuple[Floats, Floats]:
+def _tail(stretch: float) -> tuple[Floats, Floats]:
     normal = np.linspace(-6, 12, 721)
-    scores = normal + np.maximum(normal - _ANCHOR, 0) * (_TAIL_STRETCH - 1)
+    scores = normal + np.maximum(normal - ANCHOR, 0) * (stretch - 1)
     return scores, np.log([math.erfc(value / math.sqrt(2)) / 2 for value in normal])

@@ -1,4 +1,4 @@
-"""A model's experts, and the template in which their views of one face are kept."""
+"""A model's experts: its ways to describe and compare faces."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,12 +6,13 @@ from typing import Protocol
 
 import numpy as np
 
-from facegraph.base.arrays import Bytes, Floats
+from facegraph.base.arrays import Bytes, Floats, unit_length
 from facegraph.detection.face import Face
 from facegraph.detection.quality import poorness
 from facegraph.matching.expert import DenseExpert
 from facegraph.networks.embedder import Embedder
-from facegraph.recognition.conditions import CONDITIONS, memberships
+from facegraph.recognition.conditions import memberships
+from facegraph.recognition.templates import Templates
 
 _MOST_ALIKE = 0.995
 
@@ -32,41 +33,33 @@ class Describer(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Experts:
-    """A template is one float16 row: the graph's vector, the network's if there is one, then the face's conditions."""
+    """Any may be left out, but for one of the first two. The dense matcher compares faces, not templates."""
 
-    describer: Describer
-    dense: DenseExpert
-    embedder: Embedder | None
+    graph: Describer | None = None
+    network: Embedder | None = None
+    dense: DenseExpert | None = None
 
-    def describe(self, faces: Sequence[Face]) -> Floats:
-        parts = [self.describer.describe(np.stack([face.crop for face in faces]))]
-        if self.embedder:
-            parts.append(self.embedder.embed(faces))
-        return np.concatenate([*parts, _conditions_of(faces)], axis=1, dtype=np.float16)
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for name in ("graph", "network", "dense") if getattr(self, name))
 
-    def vectors(self, templates: Floats) -> dict[str, Floats]:
-        """Each expert's part of the templates."""
-        vectors = np.asarray(templates[:, : -len(CONDITIONS)], np.float32)
-        if self.embedder is None:
-            return {"graph": vectors}
-        return {
-            "graph": vectors[:, : -self.embedder.dimension],
-            "network": vectors[:, -self.embedder.dimension :],
-        }
-
-    def compare(self, templates_a: Floats, templates_b: Floats) -> dict[str, Floats]:
-        """Each expert's (na, nb) scores: Fisher's transform of the cosine, which is nearer to normal and unbounded."""
-        parts_b = self.vectors(templates_b)
-        return {
-            name: np.arctanh(np.clip(part @ parts_b[name].T, -_MOST_ALIKE, _MOST_ALIKE))
-            for name, part in self.vectors(templates_a).items()
-        }
+    def describe(self, faces: Sequence[Face]) -> tuple[dict[str, Floats], Floats]:
+        """The experts' vectors and the faces' conditions; and the length of the network's output, or 1."""
+        parts, lengths = {}, np.ones(len(faces), np.float32)
+        if self.graph:
+            parts["graph"] = self.graph.describe(np.stack([face.crop for face in faces]))
+        if self.network:
+            outputs = self.network.outputs(faces)
+            parts["network"], lengths = unit_length(outputs), np.linalg.norm(outputs, axis=1)
+        yaws, poor = np.array([(face.yaw, poorness(face)) for face in faces]).T
+        parts["conditions"] = memberships(yaws, poor)
+        return {name: part.astype(np.float16) for name, part in parts.items()}, lengths
 
 
-def _conditions_of(faces: Sequence[Face]) -> Floats:
-    return memberships(np.array([face.yaw for face in faces]), np.array([poorness(face) for face in faces]))
-
-
-def conditions_in(templates: Floats) -> Floats:
-    """The (n, 4) memberships of the templates' faces."""
-    return np.asarray(templates[:, -len(CONDITIONS) :], np.float32)
+def compare(a: Templates, b: Templates) -> dict[str, Floats]:
+    """Each expert's (na, nb) scores: Fisher's transform of the cosine, which is nearer to normal and unbounded."""
+    theirs = b.vectors
+    return {
+        name: np.arctanh(np.clip(own @ theirs[name].T, -_MOST_ALIKE, _MOST_ALIKE))
+        for name, own in a.vectors.items()
+    }

@@ -1,7 +1,10 @@
 """Sorting unlabelled photos by person."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Sized
 from dataclasses import dataclass
+from itertools import tee
+from pathlib import Path
 
 import numpy as np
 
@@ -10,14 +13,13 @@ from facegraph.base.files import StrPath
 from facegraph.base.options import DEFAULT_FMR, Progress, check_options
 from facegraph.base.parallel import Workers
 from facegraph.detection.face import Box
-from facegraph.detection.quality import flaw
 from facegraph.errors import FacegraphError
-from facegraph.images import Photo
-from facegraph.recognition.calibration import threshold
+from facegraph.recognition.batches import Photos, each_photo, faces_many
 from facegraph.recognition.catalog import load_model
 from facegraph.recognition.linear_score import LinearScore, tangent_point
 from facegraph.recognition.linkage import link_by_average
 from facegraph.recognition.model import Model
+from facegraph.recognition.templates import Templates
 
 # More faces hold more look-alikes. Past this many, the rate falls with the root of their number.
 _FACES_AT_FULL_RATE = 250
@@ -33,11 +35,14 @@ class GroupedFace:
         The position of its photo among those given.
     reason
         Why the face was too poor to judge; otherwise None.
+    path
+        Its photo's file, if that is one.
     """
 
     photo: int
     box: Box
     reason: str | None = None
+    path: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -51,77 +56,77 @@ class Grouping:
     unjudged
         Faces too small, blurred or dark to place.
     errors
-        By position, why a photo gave no face.
+        By position, why a photo could not be read.
+    ungrouped
+        The faces of groups smaller than was asked for.
     """
 
     groups: tuple[tuple[GroupedFace, ...], ...]
     unjudged: tuple[GroupedFace, ...]
     errors: dict[int, FacegraphError]
+    ungrouped: tuple[GroupedFace, ...] = ()
 
 
 def group(
-    photos: Iterable[Photo],
+    photos: Photos,
     *,
     model: Model | StrPath | None = None,
     cropped: bool = False,
     fmr: float = DEFAULT_FMR,
+    min_size: int = 1,
     workers: Workers | None = None,
     progress: Progress | None = None,
 ) -> Grouping:
     """Sort every face in `photos` by person. Two faces of one photo never share a group.
 
     Two groups merge if strangers reach their mean score at most at the rate `fmr`, which is lowered for a
-    large collection. A lower `fmr` mixes fewer people and splits more. The photos are only read.
+    large collection. A lower `fmr` mixes fewer people and splits more. A group has at
+    least `min_size` faces. The photos are only read.
     """
     check_options(fmr=fmr)
     model = load_model(model)
     faces: list[GroupedFace] = []
     unjudged: list[GroupedFace] = []
-    templates: list[Floats] = []
-    tints: list[Floats] = []
+    templates = [model.describe([])]
     errors: dict[int, FacegraphError] = {}
-    outcomes = (workers or Workers()).map(
-        _describe_photo, (model, cropped), photos, progress=progress, stage="Describing faces"
-    )
-    for position, outcome in enumerate(outcomes):
+    listed, named = tee(each_photo(photos))
+    given = list(listed) if isinstance(photos, Sized | os.PathLike) else listed  # Progress needs a length.
+    outcomes = faces_many(given, model=model, cropped=cropped, workers=workers, progress=progress)
+    for position, (outcome, photo) in enumerate(zip(outcomes, named, strict=True)):
         if isinstance(outcome, FacegraphError):
             errors[position] = outcome
             continue
-        for box, reason, template, its_tint in outcome:
-            face = GroupedFace(position, box, reason)
-            if reason:
+        for found in outcome:
+            face = GroupedFace(position, found.box, found.reason, photo if isinstance(photo, Path) else None)
+            if face.reason:
                 unjudged.append(face)
             else:
                 faces.append(face)
-                templates.append(template)
-                tints.append(its_tint)
-    photo_of = np.array([face.photo for face in faces])
-    rows = group_templates(model, np.array(templates), np.array(tints), photo_of, fmr=fmr)
-    return Grouping(tuple(tuple(faces[row] for row in group) for group in rows), tuple(unjudged), errors)
+                templates.append(found.template)
+    rows = group_templates(model, Templates.join(templates), np.array([face.photo for face in faces]), fmr)
+    groups = [tuple(faces[row] for row in group) for group in rows]
+    ungrouped = tuple(face for group in groups if len(group) < min_size for face in group)
+    return Grouping(
+        tuple(each for each in groups if len(each) >= min_size), tuple(unjudged), errors, ungrouped
+    )
 
 
 def group_templates(
-    model: Model, templates: Floats, tints: Floats, photo_of: Integers, *, fmr: float = DEFAULT_FMR
+    model: Model, templates: Templates, photo_of: Integers, fmr: float = DEFAULT_FMR
 ) -> list[list[int]]:
     """The row numbers of each person's templates, largest group first; `photo_of` numbers their photos."""
     if len(templates) == 0:
         return []
-    rate = fmr * min(1, (_FACES_AT_FULL_RATE / len(templates)) ** 0.5)
+    templates = templates.widened()
 
     def score(rows: list[int], columns: list[int]) -> Floats:
-        margins = model.setting_margin(tints[rows, None], tints[columns])
-        return model.score(templates[rows], templates[columns]) - margins
+        return model.scorer.scores(templates[rows], templates[columns])
 
     linear = LinearScore(model, *tangent_point(model, templates, photo_of))
-    return link_by_average(
-        linear.likeness(templates), photo_of, score=score, threshold=float(threshold(rate))
-    )
+    threshold = joining_threshold(model, len(templates), fmr)
+    return link_by_average(linear.likeness(templates), photo_of, score=score, threshold=threshold)
 
 
-def _describe_photo(shared: tuple[Model, bool], photo: Photo) -> list[tuple[Box, str | None, Floats, Floats]]:
-    model, cropped = shared
-    faces = model.find_faces(photo, cropped=cropped)
-    templates = model.describe(faces)
-    return [
-        (face.box, flaw(face), template, face.tint) for face, template in zip(faces, templates, strict=True)
-    ]
+def joining_threshold(model: Model, faces: int, fmr: float = DEFAULT_FMR) -> float:
+    """The mean score at which two groups merge, in a collection of this many faces."""
+    return float(model.scorer.threshold(fmr * min(1, (_FACES_AT_FULL_RATE / faces) ** 0.5)))

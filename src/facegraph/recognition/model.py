@@ -1,8 +1,10 @@
-"""The model: a detector, experts that compare faces, and the calibration that gives their scores a meaning."""
+"""The model: a detector, experts that describe faces, and the calibration that gives their scores a meaning."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,20 +12,23 @@ from numpy.typing import ArrayLike
 from facegraph import detection
 from facegraph.base.arrays import Floats
 from facegraph.base.files import StrPath
-from facegraph.base.options import DetectorName, Method
+from facegraph.base.options import DetectorName
 from facegraph.detection import Detector, Face
-from facegraph.errors import NoFaceError
-from facegraph.images import Photo, photo_label, read_preview
-from facegraph.matching.expert import DenseExpert
-from facegraph.networks.weights import yunet_path
-from facegraph.recognition import storage
-from facegraph.recognition.calibration import LEVELS, Calibration, false_match_rate, threshold
-from facegraph.recognition.conditions import memberships
-from facegraph.recognition.experts import Describer, Experts, conditions_in
-from facegraph.recognition.setting import share_a_setting
+from facegraph.detection.quality import flaw, shows_a_face
+from facegraph.errors import GalleryError, NoFaceError
+from facegraph.images import Photo, decoded, photo_label
+from facegraph.networks import weights
+from facegraph.recognition import model_file
+from facegraph.recognition.calibration import Calibration
+from facegraph.recognition.choice import choose_face
+from facegraph.recognition.conditions import CONDITIONS
+from facegraph.recognition.described import DescribedFace
+from facegraph.recognition.experts import Experts
+from facegraph.recognition.scorer import Scorer
+from facegraph.recognition.templates import STORED_TYPE, Templates
 
-# Below this weight the dense score would change no answer, so it is not worth its milliseconds.
-_LEAST_DENSE_WEIGHT = 0.05
+UNSAVED = "unsaved"
+_HALF = 32  # characters of an identity
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +41,12 @@ class Model:
         What to call the reference people in evidence.
     validation
         Figures from the cross-validation in training.
+    takes_any_crop
+        It was trained on imagery in which the detector sees no faces, so a crop need not show it one.
+    former_identity
+        The identity that the first release gave this model.
     name
-        "builtin", "pretrained", or the absolute path that the model was loaded from.
+        "builtin", "pretrained", or the absolute path that the model was loaded from or saved to.
     """
 
     detector: DetectorName
@@ -47,105 +56,161 @@ class Model:
     labels: tuple[str, ...]
     credit: str = ""
     validation: dict[str, float] = field(default_factory=dict)
-    name: str = field(default="unsaved", metadata=storage.NOT_STORED)
-
-    @property
-    def describer(self) -> Describer:
-        return self.experts.describer
-
-    @property
-    def dense(self) -> DenseExpert:
-        return self.experts.dense
+    takes_any_crop: bool = False
+    former_identity: str | None = None
+    name: str = UNSAVED
 
     @cached_property
     def identity(self) -> str:
-        """A digest of all that templates depend on. Templates of different identities are never compared."""
-        return storage.digest((self.detector, self.experts.describer, self.experts.embedder))
+        """A digest of all that templates depend on: first of what the model holds, then of what it runs on."""
+        graph, network = self.experts.graph, self.experts.network
+        held = model_file.digest((self.detector, graph, network, self.takes_any_crop))
+        runs_on = [
+            detection.FRAMING_VERSION,
+            weights.YUNET.version if self.detector == "yunet" else "",
+            network.version if network else "",
+        ]
+        return held[:_HALF] + hashlib.sha256(" ".join(runs_on).encode()).hexdigest()[:_HALF]
+
+    @cached_property
+    def calibration_digest(self) -> str:
+        """Changes with anything that turns templates into scores, so that what was derived can follow."""
+        return model_file.digest(self.calibration)
+
+    def succeeds(self, identity: str) -> bool:
+        """Whether `identity` is what an earlier facegraph gave this same model."""
+        return identity == self.former_identity or identity[:_HALF] == self.identity[:_HALF]
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.identity, self.calibration, self.experts.dense)
 
     def save(self, path: StrPath) -> None:
         """Write the model as one file, readable by its owner alone."""
-        storage.save(self, path)
+        model_file.save(self, path)
+        if self.name == UNSAVED:
+            object.__setattr__(self, "name", str(Path(path).absolute()))
 
-    def find_faces(self, photo: Photo, cropped: bool = False, *, subject_only: bool = False) -> list[Face]:
-        """The faces of a photo, largest first. Raises `NoFaceError` if it has none.
+    def analyse(
+        self,
+        photo: Photo | Face,
+        cropped: bool = False,
+        *,
+        subject_only: bool = False,
+        min_size: float = 0,
+        choose: Callable[[list[Face]], Face] | None = None,
+    ) -> list[DescribedFace]:
+        """Find a photo's faces, largest first, and describe them, or only the one that `choose` picks.
 
         With `subject_only`, faces too small to compete with the most prominent one may be left out.
+        A face stands for itself, and is described only if this model has not done so yet.
         """
-        return find_faces(self.detector, photo, cropped, subject_only=subject_only)
+        if isinstance(photo, DescribedFace) and photo.template.identity == self.identity:
+            return [photo]
+        if isinstance(photo, Face):
+            return self.described([self.reframe(photo) if isinstance(photo, DescribedFace) else photo])
+        found = find_faces(self.detector, photo, cropped, subject_only=subject_only, min_size=min_size)
+        faces = [choose(found)] if choose and found else found
+        return self.described(faces, among=found)
+
+    def analyse_one(
+        self, photo: Photo | Face, cropped: bool = False, number: int | None = None, *, to_store: bool = False
+    ) -> DescribedFace:
+        """Face `number` of a photo, else its subject, which must dominate if it is `to_store` under a name."""
+        faces = self.analyse(
+            photo,
+            cropped,
+            subject_only=to_store and number is None,
+            choose=lambda found: choose_face(found, number, label_of(photo), must_dominate=to_store),
+        )
+        if not faces:
+            raise no_face_in(photo)
+        return faces[0]
+
+    def find_faces(self, photo: Photo, cropped: bool = False, *, subject_only: bool = False) -> list[Face]:
+        """The faces of a photo, largest first and not described. Raises `NoFaceError` if it has none."""
+        if faces := find_faces(self.detector, photo, cropped, subject_only=subject_only):
+            return faces
+        raise no_face_in(photo)
 
     def reframe(self, face: Face) -> Face:
         """Make a face that another model found fit for this one."""
         return detection.reframe(face, _detector(self.detector))
 
-    def describe(self, faces: Sequence[Face]) -> Floats:
-        """One template a face, as the rows of a float16 array."""
-        return self.experts.describe(faces)
+    def describe(self, faces: Sequence[Face]) -> Templates:
+        """One template a face."""
+        return self._describe(faces)[0]
 
-    def expert_scores(self, templates_a: Floats, templates_b: Floats) -> dict[str, Floats]:
-        """The (na, nb) raw scores of the graph, and of the network if the model has one."""
-        return self.experts.compare(templates_a, templates_b)
+    def described(self, faces: Sequence[Face], among: Sequence[Face] | None = None) -> list[DescribedFace]:
+        """Each face with its template. `among` are all the faces of their photo, if they share one."""
+        return [
+            DescribedFace.of(
+                face, template, reason, *((among.index(face) + 1, len(among)) if among else (1, 1))
+            )
+            for face, template, reason in zip(faces, *self._describe(faces), strict=True)
+        ]
 
-    def score(self, templates_a: Floats, templates_b: Floats) -> Floats:
-        """The (na, nb) scores of two sets of templates, on the scale of `false_match_rate`."""
-        scores = list(self.expert_scores(templates_a, templates_b).values())
-        return self.calibration.templates(scores, conditions_in(templates_a), conditions_in(templates_b))
-
-    def score_faces(
-        self, probe: Face, template: Floats, templates: Floats, face_at: Callable[[int], Face], method: Method
-    ) -> Floats:
-        """`score` one face against `templates`, with a second look by the dense matcher as `method` asks.
-
-        `face_at` gives the face of a row. It is called only for the rows that get that look.
-        """
-        scores: Floats = self.score(template[None], templates)[0]
-        if method == "graph":
-            return scores
-        own, theirs = conditions_in(template[None]), conditions_in(templates)
-        if method == "dense":
-            dense = self.dense.score(probe, [face_at(row) for row in range(len(templates))])
-            return self.calibration.dense([dense[None]], own, theirs).ravel()
-        fusion = self.calibration.both
-        wanted = np.flatnonzero(own @ fusion.weights[1] @ theirs.T > _LEAST_DENSE_WEIGHT)
-        if len(wanted):
-            dense = self.dense.score(probe, [face_at(row) for row in wanted.tolist()])
-            scores[wanted] = fusion([scores[None, wanted], dense[None]], own, theirs[wanted])[0]
-        return scores
+    def score(self, a: Templates, b: Templates) -> Floats:
+        """The (na, nb) scores of two sets of templates: `Scorer.scores`."""
+        return self.scorer.scores(a, b)
 
     def false_match_rate(self, scores: ArrayLike) -> Floats:
-        """How often strangers score as high."""
-        return false_match_rate(scores)
+        """How often strangers score as high: `Scorer.rate`."""
+        return self.scorer.rate(scores)
 
-    def setting_margin(self, tints_a: Floats, tints_b: Floats) -> Floats:
-        """How much higher strangers may score where two photos' tints suggest one camera and light."""
-        return self.calibration.setting_margin * share_a_setting(tints_a, tints_b)
+    def pack(self, templates: Templates) -> list[bytes]:
+        """Each template as bytes, for a store that keeps the model's identity once."""
+        templates.require(self.identity)
+        return [row.tobytes() for row in templates.rows()]
 
-    def true_scores(self, shares_a: Floats, shares_b: Floats, method: Method = "auto") -> Floats:
-        """Quantiles, at `calibration.LEVELS`, of true pairs' scores for two faces with these memberships."""
-        fusions = {"graph": self.calibration.templates, "dense": self.calibration.dense}
-        return fusions.get(method, self.calibration.both).true_quantiles(shares_a, shares_b)
+    def unpack(self, blobs: Sequence[bytes]) -> Templates:
+        """The inverse of `pack`."""
+        widths = {"conditions": len(CONDITIONS), "offset": 1, "judged": 1}
+        if self.experts.network:
+            widths = {"network": self.experts.network.dimension, **widths}
+        size = len(blobs[0] or b"") // np.dtype(STORED_TYPE).itemsize if blobs else 0
+        if self.experts.graph:
+            widths = {"graph": max(size - sum(widths.values()), 1), **widths}
+        if None in blobs or set(map(len, blobs)) - {sum(widths.values()) * np.dtype(STORED_TYPE).itemsize}:
+            raise GalleryError("The gallery's templates are damaged; restore it from a backup or an export.")
+        return Templates.from_rows(self.identity, widths, b"".join(blobs))
 
-    def score_samples(self, yaw_a: float, yaw_b: float, method: Method = "auto") -> tuple[Floats, Floats]:
-        """Evenly spaced quantiles of strangers' scores and of true pairs' scores at two poses."""
-        shares_a, shares_b = memberships(np.array([yaw_a, yaw_b]), np.zeros(2))
-        return threshold(1 - LEVELS), self.true_scores(shares_a, shares_b, method)
+    def _describe(self, faces: Sequence[Face]) -> tuple[Templates, list[str | None]]:
+        if not len(faces):
+            return Templates(self.identity, {}), []
+        parts, _ = self.experts.describe(faces)
+        reasons = [self._flaw(face) for face in faces]
+        parts["offset"] = np.zeros((len(faces), 1), np.float16)
+        parts["judged"] = np.array([[reason is None] for reason in reasons], np.float16)
+        return Templates(self.identity, parts), reasons
 
-    def nearest_nodes(self, face: Face, count: int) -> list[tuple[str, float]]:
-        """The reference people whom a face is most like, with their similarities."""
-        similarities = self.describer.node_similarities(face.crop[None])[0]
-        return [(self.labels[node], float(similarities[node])) for node in np.argsort(-similarities)[:count]]
+    def _flaw(self, face: Face) -> str | None:
+        is_a_face = self.takes_any_crop or shows_a_face(face)
+        return flaw(face) or (None if is_a_face else "there is no evidence of a face")
 
 
 def find_faces(
-    detector: DetectorName, photo: Photo, cropped: bool = False, *, subject_only: bool = False
+    detector: DetectorName,
+    photo: Photo,
+    cropped: bool = False,
+    *,
+    subject_only: bool = False,
+    min_size: float = 0,
 ) -> list[Face]:
-    """`Model.find_faces` for training, which has a detector before it has a model."""
-    faces = detection.find_faces(
-        read_preview(photo), _detector(detector), cropped=cropped, subject_only=subject_only
-    )
-    if not faces:
-        raise NoFaceError(f"{photo_label(photo)}: no face was found", "crop")
-    return faces
+    """A photo's faces, largest first, for whoever has a detector before a model."""
+    with decoded(photo) as pixels:
+        return detection.find_faces(
+            pixels, _detector(detector), cropped=cropped, subject_only=subject_only, min_size=min_size
+        )
+
+
+def label_of(photo: Photo | Face) -> str:
+    return "<face>" if isinstance(photo, Face) else photo_label(photo)
+
+
+def no_face_in(photo: Photo | Face) -> NoFaceError:
+    return NoFaceError(f"{label_of(photo)}: no face was found", "crop")
 
 
 def _detector(name: DetectorName) -> Detector:
-    return detection.YuNet(yunet_path()) if name == "yunet" else detection.ViolaJones()
+    return detection.YuNet(weights.YUNET.prepared()) if name == "yunet" else detection.ViolaJones()

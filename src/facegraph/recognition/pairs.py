@@ -3,34 +3,20 @@
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from facegraph.base.arrays import Floats
 from facegraph.base.options import DEFAULT_FMR, Method, Progress
 from facegraph.base.parallel import Workers
-from facegraph.detection.face import Face
 from facegraph.errors import FacegraphError
-from facegraph.images import Photo, photo_label
-from facegraph.recognition.choice import choose_face
+from facegraph.recognition.described import DescribedFace
 from facegraph.recognition.model import Model
 from facegraph.recognition.results import Verification
-from facegraph.recognition.verification import FaceChoice, choose_pair, compare
+from facegraph.recognition.verification import FaceChoice, check_choice, decide, find_meant
 
-
-@dataclass(frozen=True)
-class _Described:
-    """A photo's faces, and the templates of those that a pair might choose."""
-
-    label: str
-    faces: list[Face]
-    templates: dict[Face, Floats]
-
-
-_Outcome = _Described | FacegraphError
+# A photo, and the side of a pair that it is on, where that changes which of its faces is meant.
+_Side = tuple[Path, int]
+_Outcome = DescribedFace | FacegraphError
 
 
 def verify_pairs(
@@ -46,40 +32,33 @@ def verify_pairs(
 ) -> Generator[Verification | FacegraphError, None, None]:
     """Yield what `verify` would answer or raise for each pair, in order."""
     workers = workers or Workers()
-    uses = Counter(path for pair in pairs for path in pair)
-    describe = partial(_describe, cropped=cropped, face=face)
-    decide = partial(_decide, face=face, method=method, fmr=fmr)
+    sides = [((a, 0), (b, int(isinstance(face, tuple)))) for a, b in pairs]
+    uses = Counter(side for pair in sides for side in pair)
+    describe = partial(find_meant, cropped=cropped, face=face)
+    judge = partial(_judge, face=face, method=method, fmr=fmr)
     with closing(
         workers.map(describe, model, list(uses), progress=progress, stage="Describing")
     ) as described:
-        yield from Workers(workers.jobs).map(decide, model, _paired(pairs, uses, described))
+        yield from Workers(workers.jobs).map(judge, model, _paired(sides, uses, described))
 
 
 def _paired(
-    pairs: Sequence[tuple[Path, Path]], uses: Counter[Path], described: Iterator[_Outcome]
+    pairs: Sequence[tuple[_Side, _Side]], uses: Counter[_Side], described: Iterator[_Outcome]
 ) -> Iterator[tuple[_Outcome, _Outcome]]:
     """`described` comes in order of first use. A photo is held only until its last."""
-    held: dict[Path, _Outcome] = {}
+    held: dict[_Side, _Outcome] = {}
     for a, b in pairs:
-        for path in (a, b):
-            if path not in held:
-                held[path] = next(described)
+        for side in (a, b):
+            if side not in held:
+                held[side] = next(described)
         yield held[a], held[b]
-        for path in (a, b):
-            uses[path] -= 1
-            if not uses[path]:
-                del held[path]
+        for side in (a, b):
+            uses[side] -= 1
+            if not uses[side]:
+                del held[side]
 
 
-def _describe(model: Model, photo: Photo, *, cropped: bool, face: FaceChoice) -> _Described:
-    label, faces = photo_label(photo), model.find_faces(photo, cropped=cropped)
-    numbers = face if isinstance(face, tuple) else (face,)
-    subject = choose_face(faces, None, label)
-    wanted = [each for number, each in enumerate(faces, 1) if each is subject or number in numbers]
-    return _Described(label, faces, dict(zip(wanted, model.describe(wanted), strict=True)))
-
-
-def _decide(
+def _judge(
     model: Model, pair: tuple[_Outcome, _Outcome], *, face: FaceChoice, method: Method, fmr: float
 ) -> Verification | FacegraphError:
     a, b = pair
@@ -87,7 +66,5 @@ def _decide(
         return a
     if isinstance(b, FacegraphError):
         return b
-    face_a, face_b = choose_pair([a.faces, b.faces], (a.label, b.label), face)
-    templates = np.stack([a.templates[face_a], b.templates[face_b]])
-    counts = (len(a.faces), len(b.faces))
-    return compare(model, face_a, face_b, templates=templates, counts=counts, method=method, fmr=fmr)
+    check_choice((a, b), face)
+    return decide(model, (a, b), method=method, fmr=fmr)

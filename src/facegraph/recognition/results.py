@@ -13,7 +13,7 @@ class Verification:
     Attributes
     ----------
     score
-        Higher is more alike, in standard deviations above a typical stranger at these two poses.
+        Higher is more alike, in standard deviations above a typical stranger who is like these faces.
     fmr
         How often strangers score as high.
     reason
@@ -33,6 +33,10 @@ class Verification:
     faces_a: int = 1
     faces_b: int = 1
 
+    def __bool__(self) -> bool:
+        """True only for the decision "same"."""
+        return self.decision == "same"
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -45,9 +49,20 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Match:
-    """Who one face is: `person` is None when unknown, and `reason` says why if the face was too poor to judge."""
+    """Who one face is.
+
+    Attributes
+    ----------
+    person
+        None when unknown.
+    reason
+        Why the face cannot be judged, or None.
+    suggestion
+        For an unknown face, a name that is likely but not sure.
+    """
 
     box: Box
     person: str | None
     candidates: tuple[Candidate, ...]
     reason: str | None = None
+    suggestion: str | None = None

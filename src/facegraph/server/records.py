@@ -5,6 +5,7 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from facegraph.detection.face import Box
+from facegraph.recognition.described import DescribedFace
 from facegraph.recognition.results import Match, Verification
 
 Record = dict[str, Any]
@@ -28,8 +29,29 @@ def identify_record(path: str, outcome: Sequence[Match] | str) -> Record:
             "person": match.person,
             "candidates": [asdict(candidate) for candidate in match.candidates],
             "reason": match.reason,
+            "suggestion": match.suggestion,
         }
         for match in outcome
+    ]
+    return {"path": path, "error": None, "faces": faces}
+
+
+def faces_record(path: str, outcome: Sequence[DescribedFace] | str, *, embeddings: bool = False) -> Record:
+    """One photo's faces, largest first, or its error's message."""
+    if isinstance(outcome, str):
+        return {"path": path, "error": outcome, "faces": []}
+    faces = [
+        {
+            "box": _box(face.box),
+            "confidence": round(face.confidence, 4),
+            "landmarks": None
+            if (points := face.landmarks) is None
+            else points.astype(float).round(1).tolist(),
+            "yaw": round(face.yaw, 1),
+            "reason": face.reason,
+            **({"embedding": face.embedding.astype(float).round(7).tolist()} if embeddings else {}),
+        }
+        for face in outcome
     ]
     return {"path": path, "error": None, "faces": faces}
 

@@ -13,6 +13,7 @@ from facegraph.base.arrays import Bytes, Floats, Integers
 from facegraph.recognition.conditions import CONDITIONS
 from facegraph.recognition.linear_score import LinearScore, tangent_point
 from facegraph.recognition.model import Model
+from facegraph.recognition.templates import Templates
 
 # Each part of a vector becomes four bits. The scan's time goes with the number of parts.
 PARTS = 96
@@ -38,6 +39,8 @@ class Codebook:
         Sixteen for each part, flat, as FAISS holds them.
     errors : (PARTS * PART_WIDTH,)
         How far a code typically is from its vector, along each axis.
+    calibration
+        The digest of the calibration whose weights the codes fold in.
     """
 
     tangent_at: Floats
@@ -46,9 +49,10 @@ class Codebook:
     axes: Floats
     centroids: Floats
     errors: Floats
+    calibration: str
 
     @classmethod
-    def fit(cls, model: Model, templates: Floats, people: Integers) -> Self:
+    def fit(cls, model: Model, templates: Templates, people: Integers) -> Self:
         tangent = tangent_point(model, templates, people)
         vectors = LinearScore(model, *tangent).faces(templates)
         mean = vectors.mean(axis=0)
@@ -58,18 +62,21 @@ class Codebook:
         quantiser: Any = faiss.ProductQuantizer(_WIDTH, PARTS, 4)  # Its stubs misdescribe `decode`.
         quantiser.train(turned := (vectors - mean) @ axes)
         errors = (quantiser.decode(quantiser.compute_codes(turned)) - turned)[1::2].std(axis=0)
-        return cls(*tangent, mean, axes, faiss.vector_to_array(quantiser.centroids), errors)
+        return cls(
+            *tangent, mean, axes, faiss.vector_to_array(quantiser.centroids), errors, model.calibration_digest
+        )
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> Self | None:
-        """None if it is damaged, or from another version of FAISS, which may lay codes out differently."""
+    def from_bytes(cls, data: bytes, model: Model) -> Self | None:
+        """None if it is damaged, or from another calibration, or a FAISS that may lay codes out differently."""
         with (
             suppress(BadZipFile, EOFError, KeyError, TypeError, ValueError),
             np.load(io.BytesIO(data)) as file,
         ):
             arrays = dict(file)
-            if arrays.pop("layout") == _layout() and arrays["centroids"].size == 16 * _WIDTH:
-                return cls(**arrays)
+            made_for = str(arrays.pop("layout")), str(arrays.pop("calibration"))
+            if made_for == (_layout(), model.calibration_digest) and arrays["centroids"].size == 16 * _WIDTH:
+                return cls(**arrays, calibration=model.calibration_digest)
         return None
 
     def to_bytes(self) -> bytes:
@@ -81,10 +88,10 @@ class Codebook:
         faiss.copy_array_to_vector(self.centroids, index.pq.centroids)
         index.is_trained = True
 
-    def queries(self, model: Model, templates: Floats) -> Floats:
+    def queries(self, model: Model, templates: Templates) -> Floats:
         return LinearScore(model, self.tangent_at, self.usual_conditions).queries(templates) @ self.axes
 
-    def encode(self, model: Model, templates: Floats, slots: Integers, size: int) -> bytes:
+    def encode(self, model: Model, templates: Templates, slots: Integers, size: int) -> bytes:
         """The codes of `size` slots, a multiple of 32, interleaved as the scan reads them."""
         vectors = np.zeros((size, _WIDTH), np.float32)  # An empty slot scores like an average stranger.
         if len(slots):

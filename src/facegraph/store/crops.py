@@ -9,7 +9,6 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from facegraph.base.arrays import Floats
 from facegraph.detection.face import PORTRAIT_SIZE, Box, Face
 from facegraph.errors import GalleryError
 from facegraph.recognition.model import Model
@@ -45,6 +44,7 @@ def pack(face: Face, origin: Origin, model: Model) -> StoredFace:
         "box": [int(side) for side in face.box],
         "yaw": float(face.yaw),
         "in_view": float(face.in_view),
+        "confidence": float(face.confidence),
         "landmarks": None if face.portrait_landmarks is None else face.portrait_landmarks.tolist(),
     }
     # Lossless, so that a stored face scores exactly as its photo does. OpenCV's encoder is the faster one.
@@ -58,12 +58,18 @@ def unpack(crop: StoredFace) -> Face:
         geometry = json.loads(crop.geometry)
         box, yaw = Box(*map(int, geometry["box"])), float(geometry["yaw"])
         landmarks, in_view = geometry["landmarks"], float(geometry["in_view"])
+        confidence = float(geometry.get("confidence", 1))
         if landmarks is not None:
             landmarks = np.asarray_chkfinite(landmarks, dtype=np.float32).reshape(5, 2)
         with Image.open(io.BytesIO(crop.portrait), formats=["PNG"]) as image:
-            if image.size != (PORTRAIT_SIZE, PORTRAIT_SIZE) or not np.isfinite([yaw, in_view]).all():
+            if (
+                image.size != (PORTRAIT_SIZE, PORTRAIT_SIZE)
+                or not np.isfinite([yaw, in_view, confidence]).all()
+            ):
                 raise ValueError("wrong size or pose")
-            return Face(box, np.asarray(image.convert("RGB")), yaw, landmarks, in_view=in_view)
+            return Face(
+                box, np.asarray(image.convert("RGB")), yaw, landmarks, in_view=in_view, confidence=confidence
+            )
     except (OSError, ValueError, TypeError, KeyError, OverflowError, Image.DecompressionBombError) as error:
         raise GalleryError(f"The stored face from {crop.source or 'an upload'} is damaged.") from error
 
@@ -74,5 +80,6 @@ def face_for(model: Model, crop: StoredFace) -> Face:
     return face if crop.framed_by == model.identity else model.reframe(face)
 
 
-def describe_crops(model: Model, crops: Sequence[StoredFace]) -> Floats:
-    return model.describe([face_for(model, crop) for crop in crops])
+def describe_crops(model: Model, crops: Sequence[StoredFace]) -> list[bytes]:
+    """Their packed templates."""
+    return model.pack(model.describe([face_for(model, crop) for crop in crops]))

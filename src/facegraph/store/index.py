@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facegraph.base.arrays import Floats
 from facegraph.recognition.model import Model
+from facegraph.recognition.templates import Templates
 from facegraph.store import queries
 from facegraph.store.codebook import CODE_BYTES, Codebook, codes_of, empty_index
 from facegraph.store.schema import BLOCK_FACES
@@ -34,14 +34,14 @@ class _Stored(NamedTuple):
     rows: list[int | None]
 
 
-def is_complete(connection: Connection) -> bool:
-    return None not in _stored(connection).rows
+def is_complete(connection: Connection, model: Model) -> bool:
+    return None not in _stored(connection, model).rows
 
 
 def complete(connection: Connection, model: Model) -> None:
     """Add what the file's index lacks. Needs a writing transaction."""
     insert = "INSERT INTO search_index (block, data) VALUES (?, ?)"
-    codebook, rows = _stored(connection)
+    codebook, rows = _stored(connection, model)
     if codebook is None:
         codebook = _fit(connection, model)
         queries.drop_index(connection)
@@ -61,7 +61,7 @@ class ApproximateIndex:
 
     def catch_up(self, connection: Connection) -> None:
         """Read the blocks that are new. Any that are missing, as in a read-only file, are encoded here."""
-        codebook, rows = _stored(connection)
+        codebook, rows = _stored(connection, self.model)
         codebook = codebook or self._loaded.codebook or _fit(connection, self.model)
         loaded = dict(enumerate(self._loaded.rows))
         self._loaded = _Stored(None, [])
@@ -76,11 +76,11 @@ class ApproximateIndex:
                 codes[block] = np.frombuffer(_read(connection, row), np.uint8)
         self._loaded = _Stored(codebook, rows)
 
-    def nearest(self, template: Floats, people: int) -> list[int]:
+    def nearest(self, template: Templates, people: int) -> list[int]:
         """The ids whose codes score highest, enough for this many people. Some may be of faces that are gone."""
         codebook = self._loaded.codebook
         assert codebook is not None
-        query = codebook.queries(self.model, template[None])
+        query = codebook.queries(self.model, template)
         fewest = min(FACES_A_PERSON * people, self._index.ntotal)
         (scores,), (slots,) = self._index.search(query, max(fewest, MOST))
         in_reach = np.count_nonzero(scores >= scores[0] - MARGIN * np.linalg.norm(query * codebook.errors))
@@ -88,10 +88,10 @@ class ApproximateIndex:
         return nearest
 
 
-def _stored(connection: Connection) -> _Stored:
+def _stored(connection: Connection, model: Model) -> _Stored:
     query = "SELECT block, id FROM search_index WHERE block = ? OR block >= 0 AND length(data) = ?"
     rows = dict(connection.execute(query, (_CODEBOOK, _BLOCK_BYTES)))
-    codebook = Codebook.from_bytes(_read(connection, rows[_CODEBOOK])) if _CODEBOOK in rows else None
+    codebook = Codebook.from_bytes(_read(connection, rows[_CODEBOOK]), model) if _CODEBOOK in rows else None
     (last_face,) = connection.execute("SELECT coalesce(max(id), 0) FROM faces").fetchone()
     return _Stored(
         codebook, [rows.get(block) if codebook else None for block in range(last_face // BLOCK_FACES + 1)]
@@ -109,10 +109,10 @@ def _fit(connection: Connection, model: Model) -> Codebook:
         face for (face,) in islice(connection.execute("SELECT id FROM faces ORDER BY id"), 0, None, step)
     ]
     sample = queries.templates(connection, faces)
-    return Codebook.fit(model, sample.templates, np.array(sample.people))
+    return Codebook.fit(model, model.unpack(sample.blobs), np.array(sample.people))
 
 
 def _encode(connection: Connection, model: Model, codebook: Codebook, block: int) -> bytes:
     first = block * BLOCK_FACES
     present = queries.templates(connection, list(range(first, first + BLOCK_FACES)))
-    return codebook.encode(model, present.templates, np.array(present.faces) - first, BLOCK_FACES)
+    return codebook.encode(model, model.unpack(present.blobs), np.array(present.faces) - first, BLOCK_FACES)

@@ -8,9 +8,6 @@ from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import NamedTuple
 
-import numpy as np
-
-from facegraph.base.arrays import Floats
 from facegraph.detection.face import Box
 from facegraph.errors import GalleryError
 from facegraph.store.crops import StoredFace
@@ -18,7 +15,6 @@ from facegraph.store.errors import InvalidNameError, NameTakenError, NotEnrolled
 from facegraph.store.schema import BLOCK_FACES
 
 MAX_NAME_LENGTH = 255
-TEMPLATE_TYPE = "<f2"
 
 _CROP_COLUMNS = ", ".join(StoredFace._fields)
 
@@ -42,13 +38,13 @@ class EnrolledPhoto:
     box: Box
 
 
-class Templates(NamedTuple):
-    """Templates, with the face id, person id and name that go with each row."""
+class TemplateRows(NamedTuple):
+    """Packed templates, with the face id, person id and name that go with each row."""
 
     faces: Sequence[int]
     people: Sequence[int]
     names: Sequence[str]
-    templates: Floats
+    blobs: Sequence[bytes]
 
 
 def header(connection: Connection) -> Header:
@@ -64,6 +60,8 @@ def set_model(connection: Connection, name: str, identity: str) -> None:
 
 def normal_name(name: str) -> str:
     """The one spelling under which a name is stored and looked up."""
+    if not isinstance(name, str):
+        raise InvalidNameError(f"A name must be text, not {type(name).__name__}.")
     name = unicodedata.normalize("NFC", name).strip()
     if not 0 < len(name) <= MAX_NAME_LENGTH:
         raise InvalidNameError(f"A name must have 1 to {MAX_NAME_LENGTH} characters, not {len(name)}.")
@@ -134,7 +132,7 @@ def crops_after(connection: Connection, face: int, limit: int = -1) -> Iterable[
     return ((row[0], row[1], StoredFace(*row[2:])) for row in connection.execute(query, (face, limit)))
 
 
-def templates(connection: Connection, only: Sequence[int] | None = None) -> Templates:
+def templates(connection: Connection, only: Sequence[int] | None = None) -> TemplateRows:
     """The templates of all faces, or of those among `only` that exist, oldest first."""
     query = """SELECT face, person, name, template FROM faces JOIN templates ON face = faces.id
         JOIN people ON people.id = person {} ORDER BY faces.id"""
@@ -143,18 +141,22 @@ def templates(connection: Connection, only: Sequence[int] | None = None) -> Temp
     else:
         chosen = "WHERE faces.id IN (SELECT value FROM json_each(?))"
         rows = connection.execute(query.format(chosen), (json.dumps(only),)).fetchall()
-    if not rows:
-        return Templates((), (), (), np.empty((0, 0), TEMPLATE_TYPE))
-    faces, persons, names, blobs = zip(*rows, strict=True)
-    if None in blobs or len(set(map(len, blobs))) > 1:
-        raise GalleryError("The gallery's templates are damaged; restore it from a backup or an export.")
-    return Templates(
-        faces, persons, names, np.frombuffer(b"".join(blobs), TEMPLATE_TYPE).reshape(len(rows), -1)
-    )
+    return TemplateRows(*zip(*rows, strict=True)) if rows else TemplateRows((), (), (), ())
 
 
-def template_bytes(template: Floats) -> bytes:
-    return template.astype(TEMPLATE_TYPE).tobytes()
+def people_of(connection: Connection, faces: Sequence[int]) -> list[int]:
+    """Whose these faces are, each person once."""
+    query = "SELECT DISTINCT person FROM faces WHERE id IN (SELECT value FROM json_each(?))"
+    return [person for (person,) in connection.execute(query, (json.dumps(faces),))]
+
+
+def templates_of_people(connection: Connection, people: Sequence[int]) -> TemplateRows:
+    query = "SELECT id FROM faces WHERE person IN (SELECT value FROM json_each(?))"
+    return templates(connection, [face for (face,) in connection.execute(query, (json.dumps(people),))])
+
+
+def count_people(connection: Connection) -> int:
+    return int(connection.execute("SELECT count(DISTINCT person) FROM faces").fetchone()[0])
 
 
 def add_face(connection: Connection, name: str, crop: StoredFace, template: bytes) -> bool:

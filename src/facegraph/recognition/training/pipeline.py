@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,74 +13,48 @@ from facegraph.base.files import StrPath
 from facegraph.base.options import DetectorName, Progress
 from facegraph.base.parallel import Workers
 from facegraph.detection.face import Face
+from facegraph.detection.quality import shows_a_face
 from facegraph.errors import FacegraphError, ModelError, PhotoError, TrainingError
 from facegraph.images import Photo, photo_label
 from facegraph.images.folders import find_people
-from facegraph.matching.expert import fit_dense_expert
-from facegraph.networks.embedder import Embedder, fit_embedder
+from facegraph.networks.embedder import fit_embedder
 from facegraph.recognition.choice import choose_face
-from facegraph.recognition.experts import Describer, Experts
-from facegraph.recognition.model import Model, find_faces
-from facegraph.recognition.setting import SETTING_MARGIN
+from facegraph.recognition.model import Model, find_faces, no_face_in
+from facegraph.recognition.training.recipes import Recipe, fit_experts
 from facegraph.recognition.training.validation import calibrate, hold_out, summarise
-from facegraph.reference.default.patch_graph import fit_patch_graph
-from facegraph.reference.region_features import FeatureFunction
-from facegraph.reference.rfg2014 import fit_rfg2014
 from facegraph.reference.selection import select_people
 
 People = StrPath | Mapping[str, Sequence[Photo]]
 
 LEAST_PEOPLE, LEAST_PHOTOS = 10, 2
 _FOLDS = 3
+_USUALLY_DETECTED = 0.8
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainingOptions:
-    """The keyword options of `train`.
+class TrainingOptions(Recipe):
+    """The keyword options of `train`: these, and those of `Recipe`.
 
     Attributes
     ----------
-    recipe
-        "default", or "rfg2014" for the 2014 paper.
-    embedder
-        A face network to fuse with the graph, from `facegraph.networks.embedder`. It needs the yunet detector.
-    features, hashing
-        For rfg2014: see `fit_rfg2014`.
     select
         Keep only this many reference people, the most diverse; "auto" chooses how many.
     calibrate_on
         Other people, whose scores also count in the calibration. Only fusion weights and quantiles come from them.
     """
 
-    recipe: str = "default"
-    detector: DetectorName | None = None
-    embedder: Embedder | None = None
-    features: str | FeatureFunction | None = None
-    hashing: bool = False
     select: int | Literal["auto"] | None = None
     cropped: bool = False
     calibrate_on: People | None = None
     credit: str = ""
-    seed: int = 0
     workers: Workers | None = None
     progress: Progress | None = None
     skipped: list[FacegraphError] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        if self.recipe not in ("default", "rfg2014"):
-            raise TrainingError(f"There is no recipe {self.recipe!r}. Choose default or rfg2014.")
-        if self.recipe != "rfg2014" and (self.features or self.hashing):
-            raise TrainingError("Features and hashing belong to the recipe rfg2014.")
-        if self.detector not in (None, *get_args(DetectorName)):
-            raise TrainingError(f"There is no detector {self.detector!r}. Choose viola-jones or yunet.")
-        if self.embedder and self.detector == "viola-jones":
-            raise TrainingError("A face network needs landmarks, which only the detector yunet gives.")
+        super().__post_init__()
         if isinstance(self.select, int) and self.select < LEAST_PEOPLE:
             raise TrainingError(f"Select at least {LEAST_PEOPLE} people, not {self.select}.")
-
-    @property
-    def detector_name(self) -> DetectorName:
-        return self.detector or ("yunet" if self.embedder else "viola-jones")
 
 
 def train(people: People, **options: Any) -> Model:
@@ -118,13 +92,13 @@ def train_on_faces(faces: Sequence[Face], people: Sequence[str], **options: Any)
         known, unseen = (
             [faces[row] for row in np.flatnonzero(side).tolist()] for side in (folds != fold, folds == fold)
         )
-        experts = _fit_experts(known, numbers[folds != fold], asked)
+        experts = fit_experts(known, numbers[folds != fold], asked)
         stage = f"Validating {fold + 1} of {_FOLDS}"
         rounds.append(
             hold_out(experts, unseen, numbers[folds == fold], share=1 / _FOLDS, stage=stage, **running)
         )
 
-    experts = _fit_experts(faces, numbers, asked)
+    experts = fit_experts(faces, numbers, asked)
     collections = [rounds]
     if asked.calibrate_on is not None:
         others, other_names = _find_subjects(asked.calibrate_on, asked)
@@ -133,10 +107,7 @@ def train_on_faces(faces: Sequence[Face], people: Sequence[str], **options: Any)
             [hold_out(experts, others, other_numbers, share=1, stage="Calibrating", **running)]
         )
     calibration = calibrate(collections)
-    # A model that is calibrated on other people is meant for settings that it has not seen.
-    if asked.calibrate_on is not None and asked.embedder is None:
-        calibration = replace(calibration, setting_margin=SETTING_MARGIN)
-    validation = {"people": len(labels), "photos": len(faces), **summarise(rounds, calibration.templates)}
+    validation = {"people": len(labels), "photos": len(faces), **summarise(rounds, calibration)}
     return Model(
         asked.detector_name,
         asked.recipe,
@@ -145,21 +116,8 @@ def train_on_faces(faces: Sequence[Face], people: Sequence[str], **options: Any)
         tuple(labels.tolist()),
         asked.credit,
         validation,
+        takes_any_crop=np.mean([shows_a_face(face) for face in faces]).item() < _USUALLY_DETECTED,
     )
-
-
-def _fit_experts(faces: Sequence[Face], people: Integers, asked: TrainingOptions) -> Experts:
-    crops, yaws = np.stack([face.crop for face in faces]), np.array([face.yaw for face in faces], np.float32)
-    people = np.unique(people, return_inverse=True)[1]
-    describer: Describer
-    if asked.recipe == "rfg2014":
-        features = asked.features or "lbp"
-        describer = fit_rfg2014(
-            crops, people, yaws, features=features, hashing=asked.hashing, seed=asked.seed
-        )
-    else:
-        describer = fit_patch_graph(crops, people, yaws, seed=asked.seed)
-    return Experts(describer, fit_dense_expert(crops, people, yaws, seed=asked.seed), asked.embedder)
 
 
 def _deal_into_folds(people: Integers, seed: int) -> Integers:
@@ -195,7 +153,9 @@ def _find_subjects(people: People, asked: TrainingOptions) -> tuple[list[Face], 
 
 def _find_subject(how: tuple[DetectorName, bool], photo: Photo) -> Face:
     detector, cropped = how
-    return choose_face(find_faces(detector, photo, cropped, subject_only=True), None, photo_label(photo))
+    if faces := find_faces(detector, photo, cropped, subject_only=True):
+        return choose_face(faces, None, photo_label(photo))
+    raise no_face_in(photo)
 
 
 def _require_enough(counts: Mapping[str, int], what: str) -> None:

@@ -11,8 +11,10 @@ from facegraph.base.options import DEFAULT_FMR, Progress
 from facegraph.base.parallel import Workers
 from facegraph.detection.canvas import resize
 from facegraph.detection.face import CROP_MARGIN, PORTRAIT_SIZE, Face
-from facegraph.recognition.calibration import Calibration, Fusion, threshold
-from facegraph.recognition.experts import Experts, conditions_in
+from facegraph.errors import FacegraphError
+from facegraph.recognition.calibration import Calibration, Fusion
+from facegraph.recognition.experts import Experts, compare
+from facegraph.recognition.templates import Templates
 from facegraph.recognition.training.fusion_fitting import HeldOutPairs, fit_fusion
 from facegraph.reference.default.variation import cut_tightly
 from facegraph.reference.sampling import sample_by_person
@@ -57,9 +59,11 @@ def hold_out(
     people = people[photos]
     different_photos = photos[:, None] != photos
 
-    templates = np.array(list(workers.map(_describe, experts, sample, progress=progress, stage=stage)))
+    templates = Templates.join(
+        _or_raise(each) for each in workers.map(_describe, experts, sample, progress=progress, stage=stage)
+    )
     jobs = []
-    for probe in random.permutation(len(sample))[: round(_DENSE_PROBES * share)]:
+    for probe in random.permutation(len(sample))[: round(_DENSE_PROBES * share) if experts.dense else 0]:
         shuffled = random.permutation(np.flatnonzero(different_photos[probe]))
         is_own = people[shuffled] == people[probe]
         jobs.append(
@@ -69,8 +73,8 @@ def hold_out(
     matched = workers.map(_match, (experts, sample), jobs, progress=progress, stage=f"{stage}, densely")
     for (probe, partners), scores in zip(jobs, matched, strict=True):
         dense[probe, partners] = scores
-    all_scores = np.stack(list(experts.compare(templates, templates).values()))
-    return Round(people, len(real), conditions_in(templates), all_scores, dense, np.triu(different_photos))
+    all_scores = np.stack(list(compare(templates, templates).values()))
+    return Round(people, len(real), templates.conditions, all_scores, dense, np.triu(different_photos))
 
 
 def calibrate(collections: Sequence[Sequence[Round]]) -> Calibration:
@@ -78,6 +82,8 @@ def calibrate(collections: Sequence[Sequence[Round]]) -> Calibration:
     first = fit_fusion(
         [_pairs(rounds, [each.scores for each in rounds], dense=False) for rounds in collections]
     )
+    if not np.isfinite(collections[0][0].dense).any():
+        return Calibration(first)
     both = [
         _pairs(rounds, [np.stack([_fused(each, first), each.dense]) for each in rounds], dense=True)
         for rounds in collections
@@ -86,12 +92,12 @@ def calibrate(collections: Sequence[Sequence[Round]]) -> Calibration:
     return Calibration(first, fit_fusion(alone), fit_fusion(both, least_gain=_LEAST_DENSE_GAIN))
 
 
-def summarise(rounds: Sequence[Round], fusion: Fusion) -> dict[str, float]:
+def summarise(rounds: Sequence[Round], calibration: Calibration) -> dict[str, float]:
     """Rank-1 with each held-out person's most frontal photo enrolled, and the true pairs that are accepted."""
     named_rightly, scores, same = [], [], []
     for each in rounds:
         real = slice(each.unspoilt)
-        fused, people = _fused(each, fusion)[real, real], each.people[real]
+        fused, people = _fused(each, calibration.templates)[real, real], each.people[real]
         frontal_first = np.argsort(-each.shares[real, 0], kind="stable")
         enrolled = frontal_first[np.unique(people[frontal_first], return_index=True)[1]]
         probes = np.setdiff1d(np.arange(len(people)), enrolled)
@@ -103,18 +109,24 @@ def summarise(rounds: Sequence[Round], fusion: Fusion) -> dict[str, float]:
     return {
         "rank1": float(np.concatenate(named_rightly).mean()),
         "gallery_size": round(np.mean([len(np.unique(each.people)) for each in rounds])),
-        "true_match_rate": float(np.mean(all_scores[all_same] >= threshold(DEFAULT_FMR))),
+        "true_match_rate": float(np.mean(all_scores[all_same] >= calibration.threshold(DEFAULT_FMR))),
         "svm_threshold": svm_threshold(all_scores[thinned], all_same[thinned]),
     }
 
 
-def _describe(experts: Experts, face: Face) -> Floats:
-    template: Floats = experts.describe([face])[0]
-    return template
+def _or_raise(outcome: Templates | FacegraphError) -> Templates:
+    if isinstance(outcome, FacegraphError):
+        raise outcome
+    return outcome
+
+
+def _describe(experts: Experts, face: Face) -> Templates:
+    return Templates("", experts.describe([face])[0])
 
 
 def _match(shared: tuple[Experts, list[Face]], job: tuple[int, Integers]) -> Floats:
     (experts, faces), (probe, partners) = shared, job
+    assert experts.dense
     return experts.dense.score(faces[probe], [faces[partner] for partner in partners])
 
 

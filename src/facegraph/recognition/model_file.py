@@ -3,47 +3,22 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from dataclasses import fields, is_dataclass
+from dataclasses import is_dataclass
 from importlib import import_module
 from typing import Any
+from zipfile import ZIP_STORED
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facegraph.base.files import StrPath, private_file
 from facegraph.errors import ModelError
+from facegraph.recognition.model_migrations import MIGRATIONS
+from facegraph.recognition.stored_kinds import KINDS, attributes
 
-FORMAT_VERSION = 1
-NOT_STORED = {"stored": False}
+FORMAT_VERSION = 2
 
-# The only types that a file may hold, and their modules. A file names a type alone, so its module is free to move.
-_TYPES = {
-    "Model": "recognition.model",
-    "Experts": "recognition.experts",
-    "Calibration": "recognition.calibration",
-    "Fusion": "recognition.calibration",
-    "Embedder": "networks.embedder",
-    "DenseExpert": "matching.expert",
-    "LearntScorer": "matching.default.learnt",
-    "PrintedScorer": "matching.printed",
-    "ShapeModel": "matching.shape",
-    "View": "matching.default.views",
-    "Metric": "matching.default.metric",
-    "MeanFace": "matching.default.poses",
-    "Preset": "matching.presets",
-    "Level": "matching.presets",
-    "PatchGraph": "reference.default.patch_graph",
-    "PatchDescriptor": "reference.default.patch_graph",
-    "Projection": "reference.default.patch_graph",
-    "Vocabulary": "reference.default.vocabulary",
-    "PatchNetwork": "features.patch_network",
-    "ReferenceFaceGraph": "reference.rfg2014",
-    "RegionMatcher": "reference.region_matcher",
-    "RegionFeatures": "reference.region_features",
-    "ExactSearch": "reference.region_search",
-    "HashedSearch": "reference.region_search",
-    "NodeScale": "reference.basis",
-}
+_KIND_OF = {f"facegraph.{path}": kind for kind, (path, _) in KINDS.items()}
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -62,9 +37,14 @@ def save(model: object, path: StrPath) -> None:
 def load(path: StrPath) -> Any:
     try:
         with np.load(path, allow_pickle=False) as archive:
+            # Packed members could unpack to any size.
+            if any(member.compress_type != ZIP_STORED for member in archive.zip.infolist()):
+                raise ValueError("a member is compressed")
             manifest = json.loads(archive["manifest"].tobytes())
             if manifest["version"] > FORMAT_VERSION:
                 raise ModelError(f"{path} was made by a newer facegraph. Upgrade facegraph to use it.")
+            for version in range(manifest["version"], FORMAT_VERSION):
+                MIGRATIONS[version](manifest["model"], archive)
             return _build(manifest["model"], "model", archive, {})
     except ModelError:
         raise
@@ -91,15 +71,13 @@ def _flatten(value: Any, path: str, arrays: Arrays, seen: dict[int, str]) -> Any
         arrays[path] = value
         return {"array": path}
     if is_dataclass(value):
-        if type(value).__name__ not in _TYPES:
+        kind = _KIND_OF.get(f"{type(value).__module__}.{type(value).__name__}")
+        if kind is None:
             raise TypeError(f"{type(value).__name__} is not a type that a model file may hold")
         if seen.setdefault(id(value), path) != path:
             return {"same": seen[id(value)]}
-        stored = [field.name for field in fields(value) if field.metadata.get("stored", True)]
-        return {
-            "type": type(value).__name__,
-            "fields": flatten_all((name, getattr(value, name)) for name in stored),
-        }
+        stored = ((key, getattr(value, attribute)) for key, attribute in attributes(kind).items())
+        return {"type": kind, "fields": flatten_all(stored)}
     if isinstance(value, dict):
         return {"dict": flatten_all(value.items())}
     if isinstance(value, tuple):
@@ -116,9 +94,10 @@ def _build(node: Any, path: str, arrays: Arrays, built: dict[str, Any]) -> Any:
             return arrays[name]
         case {"same": earlier}:
             return built[earlier]
-        case {"type": name, "fields": parts}:
-            kind = getattr(import_module(f"facegraph.{_TYPES[name]}"), name)
-            built[path] = kind(**build_all(parts.items()))
+        case {"type": kind, "fields": parts}:
+            module, _, name = f"facegraph.{KINDS[kind][0]}".rpartition(".")
+            values = {attributes(kind)[key]: value for key, value in build_all(parts.items()).items()}
+            built[path] = getattr(import_module(module), name)(**values)
             return built[path]
         case {"dict": items}:
             return build_all(items.items())

@@ -1,0 +1,45 @@
+"""Pooling, on made-up people: each is a direction, and each photo that direction with noise."""
+
+import numpy as np
+import pytest
+
+from facegraph.base.arrays import unit_length
+from facegraph.recognition.calibration import LEVELS, Calibration, Fusion
+from facegraph.recognition.people import pool_people, strays
+from facegraph.recognition.scorer import Scorer
+from facegraph.recognition.templates import Templates
+
+# Strangers' cosines in 128 dimensions have a deviation of 1 / 11.3.
+EVERYWHERE = np.ones((4, 4))
+FUSION = Fusion(
+    11.3 * EVERYWHERE[None], 0 * EVERYWHERE, np.linspace(4, 12, len(LEVELS))[:, None, None] * EVERYWHERE
+)
+scorer = Scorer("made up", Calibration(FUSION))
+
+
+def photos_of(person, count):
+    own = unit_length(np.random.default_rng(person).standard_normal(128))
+    noise = unit_length(np.random.default_rng([person, count]).standard_normal((count, 128)))
+    parts = {"network": unit_length(own + 0.6 * noise), "conditions": np.eye(4)[[0] * count]}
+    return Templates("made up", parts | {"offset": np.zeros((count, 1)), "judged": np.ones((count, 1))})
+
+
+def test_a_mislabelled_photo_does_not_take_over_a_person():
+    faces = Templates.join([photos_of(1, 3), photos_of(2, 1)])
+    assert strays(scorer, faces).tolist() == [False, False, False, True]
+    recognised, suggested = scorer.naming_thresholds(10)
+    assert scorer.person_scores(photos_of(1, 20), scorer.pool(faces)).min() > recognised
+    assert np.median(scorer.person_scores(photos_of(2, 20), scorer.pool(faces))) < suggested
+
+
+def test_many_photos_of_one_person_change_nothing_for_another():
+    few, probe = photos_of(1, 3), photos_of(1, 1)
+    pool = pool_people(scorer, Templates.join([photos_of(2, 3000), few]), np.repeat([2, 1], [3000, 3]))
+    rows, scores, _ = scorer.short_list(probe, pool, 5, "graph")
+    assert (pool.people[rows].tolist(), len(pool.people) < 12) == ([1, 2], True)
+    assert scores[0] == pytest.approx(scorer.person_scores(probe, scorer.pool(few))[0])
+
+
+def test_two_looks_of_one_person_are_both_kept():
+    pool = scorer.pool(Templates.join([photos_of(1, 60), photos_of(2, 12)]))
+    assert scorer.person_scores(photos_of(2, 20), pool).min() > scorer.naming_thresholds(100)[0]

@@ -41,7 +41,7 @@ class Canvas:
         return resize(level, max(round(self.width * scale), 1), max(round(self.height * scale), 1))
 
     def cut(self, frame: Frame, span: float, pixels: int, *, repeat_edge: bool = True) -> Bytes:
-        """An upright window of `span` frame sides, `pixels` across. The photo's edge repeats outwards, or black does."""
+        """An upright window of `span` frame sides, `pixels` across. Beyond the photo lies its edge, or black."""
         level, reduction = self._level_for(frame.size * span / pixels)
         # Averaging squares of four is several times as fast as reducing by any other factor.
         across = 2 * pixels if frame.size * span / reduction > pixels else pixels

@@ -28,6 +28,7 @@ Photo = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | NDArray[Any]
 # Bytes a pixel at the peak of decoding and searching: of a JPEG, and of the greediest other formats.
 _JPEG_BYTES, _OTHER_BYTES = 8, 16
 _MEMORY = Allowance(2**30)
+_YCBCR = 6
 _END_OF_JPEG = b"\xff\xd9"
 
 
@@ -130,9 +131,9 @@ def _decode(file: IO[bytes], admit: Callable[..., None]) -> Bytes:
     is_plain_jpeg = image.format in ("JPEG", "MPO") and image.mode != "CMYK"
     admit(*image.size, _JPEG_BYTES if is_plain_jpeg else _OTHER_BYTES)
     samples = None
-    if is_plain_jpeg or _has_deep_colour(image):
+    if is_plain_jpeg or _needs_opencv(image):
         file.seek(0)
-        samples = (_decode_jpeg if is_plain_jpeg else _decode_deep_colour)(file.read())
+        samples = (_decode_jpeg if is_plain_jpeg else _decode_with_opencv)(file.read())
     if samples is None:  # Pillow reads past small faults without a word, and names the others.
         samples = _decode_with_pillow(image)
     return _upright(samples, 1 if image.format == "TIFF" else _orientation(image))  # Both turn a TIFF.
@@ -149,7 +150,7 @@ def _decode_jpeg(content: bytes) -> Bytes | None:
     return pixels
 
 
-def _decode_deep_colour(content: bytes) -> NDArray[Any] | None:
+def _decode_with_opencv(content: bytes) -> NDArray[Any] | None:
     # Not IMREAD_COLOR_RGB, which OpenCV 4.10 lacks and 5.0 gets wrong in a 16-bit TIFF.
     flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
     samples = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
@@ -160,8 +161,10 @@ def _upright(samples: NDArray[Any], orientation: int) -> Bytes:
     return turn_upright(to_rgb(samples), orientation)
 
 
-def _has_deep_colour(image: ImageFile.ImageFile) -> bool:
+def _needs_opencv(image: ImageFile.ImageFile) -> bool:
     """Whether Pillow would keep only the top 8 bits, which are nearly black when 10 or 12 are in use."""
+    if image.format == "TIFF" and image.getexif().get(ExifTags.Base.PhotometricInterpretation) == _YCBCR:
+        return True  # Pillow 11 takes an uncompressed one for truncated.
     if image.mode not in ("RGB", "RGBA") or image.format not in ("PNG", "TIFF", "PPM"):
         return False
     return any(";16" in str(tile.args) or tile.codec_name == "ppm" for tile in image.tile[:1])

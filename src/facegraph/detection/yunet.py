@@ -58,22 +58,24 @@ class YuNet:
                 return points
         return None
 
-    def detect(self, image: Bytes) -> Floats:
+    def detect(self, image: Bytes, least: float = _LISTED_SCORE) -> Floats:
         """Rows of box (4), points (10) and score, best first, as OpenCV's `FaceDetectorYN` gives them."""
         height, width = image.shape[:2]
         planes = np.zeros((3, height + -height % STRIDES[-1], width + -width % STRIDES[-1]), np.float32)
         planes[::-1, :height, :width] = image.transpose(2, 0, 1)
         cells = _network(self.weights)(planes).reshape(-1, 16)
-        scores = np.sqrt(np.abs(cells[:, 14] * cells[:, 15]))
-        listed = np.flatnonzero(scores > _LISTED_SCORE)
+        # The score is the geometric mean of two probabilities, so a cell is out as soon as one is very low.
+        listed = np.flatnonzero(np.minimum(cells[:, 14], cells[:, 15]) > 2 * math.log(least))
+        scores = np.sqrt((0.5 + 0.5 * np.tanh(cells[listed, 14:] / 2)).prod(axis=1))
+        listed, scores = listed[scores > least], scores[scores > least]
         strides, corners = (part[listed] for part in _grid(*planes.shape[1:]))
         pairs = cells[listed, :14].reshape(-1, 7, 2)
         sides = np.exp(pairs[:, 1]) * strides
         pairs = pairs * strides[:, None] + corners[:, None]
         pairs[:, 0] -= sides / 2
         pairs[:, 1] = sides
-        rows = np.column_stack([pairs.reshape(-1, 14), scores[listed]])
-        kept = cv2.dnn.NMSBoxes(rows[:, :4].tolist(), rows[:, 14].tolist(), _LISTED_SCORE, _MOST_OVERLAP)
+        rows = np.column_stack([pairs.reshape(-1, 14), scores])
+        kept = cv2.dnn.NMSBoxes(rows[:, :4].tolist(), rows[:, 14].tolist(), least, _MOST_OVERLAP)
         return rows[list(kept)]
 
 

@@ -25,12 +25,12 @@ OLDEST_MACOS = "14.0"
 def resolve(platform: str, python: str, *arguments: str, pins: str = "") -> subprocess.CompletedProcess[str]:
     target = ["--python-platform", platform, "--python-version", python]
     return subprocess.run(
-        ["uv", "pip", "compile", "--no-header", "--no-annotate", *target, *arguments],
+        ["uv", "pip", "compile", "--quiet", "--no-header", "--no-annotate", *target, *arguments],
         input=pins,
         capture_output=True,
         text=True,
         cwd=ROOT,
-        env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": OLDEST_MACOS},
+        env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": OLDEST_MACOS, "UV_PYTHON_DOWNLOADS": "never"},
     )
 
 

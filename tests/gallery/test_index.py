@@ -67,7 +67,9 @@ def test_the_index_finds_what_an_exact_scan_finds(large, builtin, crowd):
     approximate.catch_up(connection)
     connection.close()
     exact_ids = builtin.score(probes, crowd).argmax(axis=1) + 4  # After the three real faces, from 1.
-    assert all(face in approximate.nearest(query, 16) for face, query in zip(exact_ids, probes, strict=True))
+    assert all(
+        face in approximate.nearest(query, 4)[0] for face, query in zip(exact_ids, probes, strict=True)
+    )
 
 
 def test_a_search_opens_the_index_and_scores_exactly(large, gallery, photos, large_bytes):
@@ -115,7 +117,7 @@ def test_a_lost_or_damaged_index_is_rebuilt(large, photos, sql, loss):
 
 def test_an_index_from_another_faiss_is_rebuilt(large, photos, sql, monkeypatch):
     before = sql(large.path, INDEX_ROWS)
-    monkeypatch.setattr(codebook.faiss, "__version__", "99.0")
+    monkeypatch.setattr(codebook, "_LAYOUT", "faiss 99.0")
     assert best(large, photos["Grace"][2]).person == "Grace"
     assert not set(before) & set(sql(large.path, INDEX_ROWS))
 

@@ -43,3 +43,22 @@ def test_many_photos_of_one_person_change_nothing_for_another():
 def test_two_looks_of_one_person_are_both_kept():
     pool = scorer.pool(Templates.join([photos_of(1, 60), photos_of(2, 12)]))
     assert scorer.person_scores(photos_of(2, 20), pool).min() > scorer.naming_thresholds(100)[0]
+
+
+def test_people_pooled_together_get_the_prototypes_that_each_gets_alone():
+    chance = np.random.default_rng(0)
+    counts = chance.choice([1, 2, 3, 4, 7, 30, 120], 40)
+    # Every third person's last photo is of somebody else.
+    own = [photos_of(person, count) for person, count in enumerate(counts)]
+    own[::3] = [Templates.join([each, photos_of(100 + place, 1)]) for place, each in enumerate(own[::3])]
+    order = chance.permutation(sum(map(len, own)))
+    faces, people = Templates.join(own)[order], np.repeat(np.arange(40), list(map(len, own)))[order]
+    faces.parts["conditions"][:] = np.eye(4)[chance.integers(2, size=len(faces))]
+    faces.parts["judged"][:, 0] = chance.random(len(faces)) > 0.2
+
+    pool = pool_people(scorer, faces, people)
+
+    np.testing.assert_array_equal(people[pool.faces], pool.people)
+    for person in range(40):
+        alone = scorer.pool(faces[people == person])
+        np.testing.assert_allclose(pool.templates[pool.people == person].rows(), alone.rows(), atol=2e-3)

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 # Up to this many faces, every person's prototypes are held in memory and scored.
 EXACT_LIMIT = 20_000
 _CACHED_FACES = 256
+# The index is first asked for this many faces for each person wanted, since one person's faces come together.
+_FACES_A_PERSON = 4
 
 
 def find_probes(model: Model, photo: Photo | Face, *, cropped: bool, face: int | None) -> list[DescribedFace]:
@@ -95,15 +97,12 @@ class Search:
                 memory = self._memory = self._catch_up(connection, model, header)
             if isinstance(memory.faces, Candidates):
                 return memory.faces, memory
-            # One person's faces may fill the index's list, so it grows until it holds enough people.
-            asked, found = people, list[int]()
-            while len(found) < min(people, memory.people) and asked <= 8 * max(header.faces, people):
-                found = queries.people_of(connection, memory.faces.nearest(template, asked))
-                asked *= 8
+            found = _nearest_people(connection, memory.faces, template, min(people, memory.people))
             return _pooled(model, queries.templates_of_people(connection, found)), memory
 
     def _name(self, model: Model, probe: DescribedFace, top: int, method: Method, fmr: float) -> Match:
-        (pool, names, face_ids), memory = self.shortlist(model, probe.template, max(top, SHORT_LIST[method]))
+        second_looks = 0 if method == "auto" and model.calibration.both is None else SHORT_LIST[method]
+        (pool, names, face_ids), memory = self.shortlist(model, probe.template, max(top, second_looks))
         rows, scores, wanted = model.scorer.short_list(probe.template, pool, top, method)
         if wanted:  # Outside any transaction, so that the dense look holds up no other thread or process.
             faces = {place: memory.load_face(int(face_ids[rows[place]])) for place in wanted}
@@ -145,6 +144,21 @@ class Search:
         if crop is None:
             raise _OvertakenError
         return face_for(model, crop)
+
+
+def _nearest_people(
+    connection: Connection, index: "ApproximateIndex", template: Templates, people: int
+) -> list[int]:
+    """Everyone whose face may be the best, and then the next, up to this many people."""
+    asked = _FACES_A_PERSON * people
+    while True:
+        ids, in_reach = index.nearest(template, asked)
+        person_of = queries.people_of(connection, ids)
+        ranked = list(dict.fromkeys(person_of[face] for face in ids if face in person_of))
+        # One person's faces, or faces that are gone, may fill the list, so it grows until it holds enough.
+        if len(ranked) >= people or len(ids) < asked:
+            return ranked[: max(people, len({person_of.get(face) for face in ids[:in_reach]}))]
+        asked *= 8
 
 
 def _pooled(model: Model, rows: queries.TemplateRows) -> Candidates:

@@ -29,7 +29,9 @@ def prepare(published: bytes) -> bytes:
     def convolution_behind(name: str) -> onnx.NodeProto:
         return makers[name] if makers[name].op_type == "Conv" else convolution_behind(makers[name].input[0])
 
-    def joined(nodes: list[onnx.NodeProto], source: str, name: str, **attributes: int | list[int]) -> onnx.NodeProto:
+    def joined(
+        nodes: list[onnx.NodeProto], source: str, name: str, **attributes: int | list[int]
+    ) -> onnx.NodeProto:
         for part in (1, 2):  # filters and biases
             values = np.concatenate([weights[node.input[part]] for node in nodes])
             graph.initializer.append(numpy_helper.from_array(values, f"{name}_{part}"))

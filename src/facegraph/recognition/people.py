@@ -1,5 +1,6 @@
 """People as candidates: each person's faces pooled into a few prototypes."""
 
+from collections import defaultdict
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from facegraph.recognition.scorer import Scorer
 
 _MOST_WITNESSES = 64
+# People with few faces are pooled together, since NumPy's calls would cost more than their arithmetic.
+_FACES_A_BATCH = 96
 _FACES_A_LOOK, _MOST_LOOKS = 12, 6
 # Averaging removes the noise that keeps strangers apart too. This is the likeness, in score, that it bares.
 _COMMON_LIKENESS = 1.0
@@ -32,16 +35,16 @@ def pool_people(scorer: "Scorer", templates: Templates, people: Integers) -> Poo
     if not len(templates):
         return Pool(templates, people, people)
     templates = templates.widened()
-    _, person_of, counts = np.unique(people, return_inverse=True, return_counts=True)
-    alone = np.flatnonzero(counts[person_of] == 1)
-    pooled, faces = [templates[alone]], [alone]
-    order, ends = np.argsort(person_of, kind="stable"), np.cumsum(counts)
-    for end, count in zip(ends[counts > 1], counts[counts > 1], strict=True):
-        rows = order[end - count : end]
-        prototypes, typical = _pool_one(scorer, templates[rows])
+    alone, batches = _batches(people)
+    pooled, faces = ([templates[alone]], [np.array(alone)]) if alone else ([], [])
+    for batch in batches:
+        rows = np.concatenate(batch)
+        person_of = np.repeat(np.arange(len(batch)), [len(own) for own in batch])
+        prototypes, typical = _pool_batch(scorer, templates[rows], person_of)
         pooled.append(prototypes)
         faces.append(rows[typical])
-    return Pool(Templates.join(pooled), people[np.concatenate(faces)], np.concatenate(faces))
+    standing = np.concatenate(faces)
+    return Pool(Templates.join(pooled), people[standing], standing)
 
 
 def strays(scorer: "Scorer", faces: Templates) -> Booleans:
@@ -60,11 +63,28 @@ def strays(scorer: "Scorer", faces: Templates) -> Booleans:
     return found
 
 
-def _pool_one(scorer: "Scorer", faces: Templates) -> tuple[Templates, Integers]:
-    kept = np.flatnonzero(faces.judged) if faces.judged.any() else np.arange(len(faces))
-    kept = kept[~strays(scorer, faces[kept])]
-    faces = faces[kept]
-    members = _subsets(faces)
+def _batches(people: Integers) -> tuple[list[int], list[list[list[int]]]]:
+    """The rows of people with one face; and the others' rows, person by person, in batches of a few people."""
+    rows_of = defaultdict(list)
+    for row, person in enumerate(people.tolist()):
+        rows_of[person].append(row)
+    alone: list[int] = []
+    batches: list[list[list[int]]] = []
+    room = 0
+    for rows in rows_of.values():
+        if len(rows) == 1:
+            alone += rows
+            continue
+        if len(rows) > room:
+            batches.append([])
+            room = _FACES_A_BATCH
+        batches[-1].append(rows)
+        room -= len(rows)
+    return alone, batches
+
+
+def _pool_batch(scorer: "Scorer", faces: Templates, person_of: Integers) -> tuple[Templates, Integers]:
+    members, owners = _subsets(faces, _usable(scorer, faces, person_of))
     shares = (members / members.sum(axis=1, keepdims=True)).astype(np.float32)
     parts = {name: shares @ part for name, part in faces.parts.items()}
 
@@ -75,20 +95,49 @@ def _pool_one(scorer: "Scorer", faces: Templates) -> tuple[Templates, Integers]:
         parts[name] *= gains[-1][:, None]
     offsets = parts["offset"][:, 0]
     offsets += (np.max(gains, axis=0) - 1) * (2 * np.maximum(offsets, 0) + _COMMON_LIKENESS)
-    offsets += _COST_OF_A_DOUBLING * np.log2(len(members))
+    offsets += _COST_OF_A_DOUBLING * np.log2(np.bincount(owners)[owners])
     prototypes = Templates(faces.identity, parts)
     nearness = _joined(prototypes) @ _joined(faces).T
-    return prototypes, kept[np.where(members, nearness, -np.inf).argmax(axis=1)]
+    return prototypes, np.where(members, nearness, -np.inf).argmax(axis=1)
 
 
-def _subsets(faces: Templates) -> Booleans:
-    """(k, n): all the faces; those in each condition; and, among many, those of each look, such as an age."""
-    conditions = faces.conditions.argmax(axis=1)
-    subsets = [np.ones((1, len(faces)), np.bool_), conditions == np.unique(conditions)[:, None]]
-    if (count := min(len(faces) // _FACES_A_LOOK, _MOST_LOOKS)) > 1:
-        looks = _looks(_joined(faces), count)
-        subsets.append(looks[looks.sum(axis=1) > 2])
-    return np.unique(np.concatenate(subsets), axis=0)
+def _usable(scorer: "Scorer", faces: Templates, person_of: Integers) -> Booleans:
+    """(people, n): each person's faces, less strays, and less those that cannot be judged if any can."""
+    usable: Booleans = person_of == np.arange(person_of[-1] + 1)[:, None]
+    judged = usable & faces.judged
+    usable = np.where(judged.any(axis=1, keepdims=True), judged, usable)
+    doubtful = usable
+    if len(usable) > 1:  # One product clears most people, since a stray matches none of the person's faces.
+        matches = (scorer.scores(faces, faces) >= scorer.threshold(DEFAULT_FMR)) & usable[person_of]
+        np.fill_diagonal(matches, False)
+        doubtful = usable & ~matches.any(axis=1)
+    for person in np.flatnonzero(doubtful.any(axis=1)):
+        rows = np.flatnonzero(usable[person])
+        usable[person, rows] = ~strays(scorer, faces[rows])
+    return usable
+
+
+def _subsets(faces: Templates, usable: Booleans) -> tuple[Booleans, Integers]:
+    """The (k, n) members of each prototype, and its person.
+
+    A person has one of all their faces; of those in each condition; and, among many, of each look, such as an age.
+    """
+    conditions = faces.conditions.argmax(axis=1).tolist()
+    subsets: dict[tuple[int, ...], int] = {}
+    for person, own in enumerate(usable):
+        rows = own.nonzero()[0].tolist()
+        kinds = [rows] + [
+            [row for row in rows if conditions[row] == condition]
+            for condition in {conditions[row] for row in rows}
+        ]
+        if (count := min(len(rows) // _FACES_A_LOOK, _MOST_LOOKS)) > 1:
+            looks = _looks(_joined(faces[rows]), count)
+            kinds += [np.compress(look, rows).tolist() for look in looks if look.sum() > 2]
+        subsets |= dict.fromkeys(map(tuple, kinds), person)
+    members = np.zeros((len(subsets), len(faces)), np.bool_)
+    for member, subset in zip(members, subsets, strict=True):
+        member.put(subset, True)
+    return members, np.array(list(subsets.values()))
 
 
 def _looks(vectors: Floats, count: int) -> Booleans:

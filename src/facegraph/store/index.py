@@ -6,25 +6,23 @@ commit. So the index is never stale, only incomplete, and a search encodes the b
 
 from itertools import islice
 from sqlite3 import Connection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from facegraph.recognition.model import Model
 from facegraph.recognition.templates import Templates
 from facegraph.store import queries
-from facegraph.store.codebook import CODE_BYTES, Codebook, codes_of, empty_index
+from facegraph.store.codebook import Codebook, codes_of
 from facegraph.store.schema import BLOCK_FACES
 
-# A search keeps the faces within this many coding errors of the best: few when the best stands out.
-MARGIN = 3.0
-MOST = 1000
-# It keeps at least this many faces for each person who is wanted, since one person's faces come together.
-FACES_A_PERSON = 4
+# The scan keeps the first number of faces, and the second unless the best stands this many errors above them all.
+SCAN_LENGTHS, COARSE_MARGIN = (250, 4000), 4.2
+# Of those, the ones whose fine codes are within this many errors of the best are worth an exact score.
+FINE_MARGIN, MOST = 3.5, 200
 TRAINING_FACES = 8192
 
 _CODEBOOK = -1  # Its block number in the table.
-_BLOCK_BYTES = BLOCK_FACES * CODE_BYTES
 
 
 class _Stored(NamedTuple):
@@ -57,45 +55,55 @@ class ApproximateIndex:
     def __init__(self, model: Model) -> None:
         self.model = model
         self._loaded = _Stored(None, [])
-        self._index = empty_index()
+        self._index: Any = None
+        self._fine = np.empty((0, 0), np.uint8)
 
     def catch_up(self, connection: Connection) -> None:
         """Read the blocks that are new. Any that are missing, as in a read-only file, are encoded here."""
         codebook, rows = _stored(connection, self.model)
-        codebook = codebook or self._loaded.codebook or _fit(connection, self.model)
-        loaded = dict(enumerate(self._loaded.rows))
-        self._loaded = _Stored(None, [])
-        codebook.install(self._index)
-        self._index.codes.resize(len(rows) * _BLOCK_BYTES)
-        self._index.ntotal = self._index.ntotal2 = len(rows) * BLOCK_FACES
-        codes = codes_of(self._index).reshape(len(rows), _BLOCK_BYTES)
+        before, self._loaded = self._loaded, _Stored(None, [])
+        codebook = codebook or before.codebook or _fit(connection, self.model)
+        if before.codebook is None or not np.array_equal(before.codebook.centroids, codebook.centroids):
+            self._index, self._linear = codebook.empty_index(), codebook.linear_score(self.model)
+            before = _Stored(None, [])
+        loaded, slots = dict(enumerate(before.rows)), len(rows) * BLOCK_FACES
+        self._index.codes.resize(slots * codebook.coarse_bytes)
+        self._index.ntotal = self._index.ntotal2 = slots
+        if self._fine.shape != (slots, codebook.fine_bytes):
+            kept, self._fine = self._fine[:slots], np.empty((slots, codebook.fine_bytes), np.uint8)
+            self._fine.ravel()[: kept.size] = kept.ravel()[: self._fine.size]
+        coarse, fine = codes_of(self._index).reshape(len(rows), -1), self._fine.reshape(len(rows), -1)
         for block, row in enumerate(rows):
-            if row is None:
-                codes[block] = np.frombuffer(_encode(connection, self.model, codebook, block), np.uint8)
-            elif row != loaded.get(block):
-                codes[block] = np.frombuffer(_read(connection, row), np.uint8)
+            if row is None or row != loaded.get(block):
+                data = _read(connection, row) if row else _encode(connection, self.model, codebook, block)
+                coarse[block], fine[block] = np.split(np.frombuffer(data, np.uint8), [coarse.shape[1]])
         self._loaded = _Stored(codebook, rows)
 
-    def nearest(self, template: Templates, people: int) -> list[int]:
-        """The ids whose codes score highest, enough for this many people. Some may be of faces that are gone."""
+    def nearest(self, template: Templates, fewest: int) -> tuple[list[int], int]:
+        """At least `fewest` face ids, best first, and how many of them may be the very best. Some may be gone."""
         codebook = self._loaded.codebook
         assert codebook is not None
-        query = codebook.queries(self.model, template)
-        fewest = min(FACES_A_PERSON * people, self._index.ntotal)
-        (scores,), (slots,) = self._index.search(query, max(fewest, MOST))
-        in_reach = np.count_nonzero(scores >= scores[0] - MARGIN * np.linalg.norm(query * codebook.errors))
-        nearest: list[int] = slots[: max(int(in_reach), fewest)].tolist()
-        return nearest
+        query = codebook.query(self._linear.queries(template)[0])
+        for length in SCAN_LENGTHS:
+            (coarse,), (slots,) = self._index.search(
+                query.coarse[None], min(max(length, fewest), len(self._fine))
+            )
+            scores = codebook.fine_scores(query, self._fine.take(slots, axis=0))
+            if (best := scores.max()) - coarse[-1] > COARSE_MARGIN * query.coarse_error:
+                break
+        in_reach = min(int(np.count_nonzero(scores >= best - FINE_MARGIN * query.fine_error)), MOST)
+        return slots[np.argsort(-scores)[: max(in_reach, fewest)]].tolist(), in_reach
 
 
 def _stored(connection: Connection, model: Model) -> _Stored:
-    query = "SELECT block, id FROM search_index WHERE block = ? OR block >= 0 AND length(data) = ?"
-    rows = dict(connection.execute(query, (_CODEBOOK, _BLOCK_BYTES)))
-    codebook = Codebook.from_bytes(_read(connection, rows[_CODEBOOK]), model) if _CODEBOOK in rows else None
+    found = connection.execute("SELECT data FROM search_index WHERE block = ?", (_CODEBOOK,)).fetchone()
+    codebook = Codebook.from_bytes(found[0], model) if found else None
+    rows = {}
+    if codebook:
+        query = "SELECT block, id FROM search_index WHERE block >= 0 AND length(data) = ?"
+        rows = dict(connection.execute(query, (BLOCK_FACES * (codebook.coarse_bytes + codebook.fine_bytes),)))
     (last_face,) = connection.execute("SELECT coalesce(max(id), 0) FROM faces").fetchone()
-    return _Stored(
-        codebook, [rows.get(block) if codebook else None for block in range(last_face // BLOCK_FACES + 1)]
-    )
+    return _Stored(codebook, [rows.get(block) for block in range(last_face // BLOCK_FACES + 1)])
 
 
 def _read(connection: Connection, row: int) -> bytes:

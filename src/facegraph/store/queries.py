@@ -144,10 +144,10 @@ def templates(connection: Connection, only: Sequence[int] | None = None) -> Temp
     return TemplateRows(*zip(*rows, strict=True)) if rows else TemplateRows((), (), (), ())
 
 
-def people_of(connection: Connection, faces: Sequence[int]) -> list[int]:
-    """Whose these faces are, each person once."""
-    query = "SELECT DISTINCT person FROM faces WHERE id IN (SELECT value FROM json_each(?))"
-    return [person for (person,) in connection.execute(query, (json.dumps(faces),))]
+def people_of(connection: Connection, faces: Sequence[int]) -> dict[int, int]:
+    """The person of each of these faces that exists."""
+    query = "SELECT id, person FROM faces WHERE id IN (SELECT value FROM json_each(?))"
+    return dict(connection.execute(query, (json.dumps(faces),)))
 
 
 def templates_of_people(connection: Connection, people: Sequence[int]) -> TemplateRows:

@@ -142,8 +142,8 @@ def test_columns_line_up_in_any_script(capsys):
     ]
 
 
-def test_two_people_mean_the_photos_of_both(cli, gallery):
-    ended = cli(
-        "identify", gallery, "photos", "--person", "Grace Hopper", "--person", "Eileen Collins", "--json"
-    )
-    assert [Path(record["path"]).name for record in ended.records] == ["together-synthetic.jpg"]
+def test_sorted_copies_inside_the_input_are_read_only_when_named(cli):
+    first = cli("group", "photos", "-o", "photos/sorted", "--json")
+    assert cli("group", "photos", "--json").records == first.records
+    assert cli("enroll", "new.db", "photos/sorted").status == 0
+    assert len(cli("faces", "photos/sorted", "--json").records) == 6

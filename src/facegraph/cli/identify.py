@@ -21,7 +21,20 @@ from facegraph.errors import FacegraphError
 if TYPE_CHECKING:
     from facegraph.recognition.results import Match
 
-_CSV_COLUMNS = ("path", "face", "x", "y", "width", "height", "person", "candidate", "score", "fmr", "error")
+_RELEASE_COLUMNS = (
+    "path",
+    "face",
+    "x",
+    "y",
+    "width",
+    "height",
+    "person",
+    "candidate",
+    "score",
+    "fmr",
+    "error",
+)
+_CSV_COLUMNS = (*_RELEASE_COLUMNS, "suggestion")  # Last, so that scripts find the others where they were.
 
 
 def identify(
@@ -62,9 +75,9 @@ def identify(
     rows: list[Sequence[object]] = []
     shown = failures = 0
     with (
-        Gallery(gallery_path, model=model, create=False) as gallery,
-        Workers(jobs, cluster) as workers,
         terminal.progress_bars() as progress,
+        Gallery(gallery_path, model=model, create=False, progress=progress) as gallery,
+        Workers(jobs, cluster) as workers,
     ):
         for name in wanted:
             gallery.photos(name)  # Raises for a mistyped name, which would otherwise just match nothing.
@@ -72,7 +85,7 @@ def identify(
             check_output(
                 csv,
                 [gallery_path, gallery.model.name, *photos],
-                table_with(_CSV_COLUMNS),
+                table_with(_CSV_COLUMNS, _RELEASE_COLUMNS),
                 overwrite=overwrite,
             )
         announce(gallery.model)
@@ -85,7 +98,7 @@ def identify(
                 failures += 1
             elif {match.person for match in outcome}.issuperset(wanted):
                 shown += 1
-                if copies:
+                if copies and outcome:
                     _write_annotated(photo, outcome, copies)
             else:
                 continue
@@ -112,26 +125,33 @@ def _print_matches(
     if isinstance(outcome, FacegraphError):
         terminal.error(outcome)
     elif not as_json:
-        terminal.line(path)
+        terminal.line(path if outcome else f"{path}: no faces")
         for number, match in enumerate(outcome, first_number):
-            verdict = (match.person or "unknown") + (f" ({match.reason})" if match.reason else "")
-            terminal.line(f"  face {number} {terminal.place(match.box)}: {verdict}")
+            terminal.line(f"  face {number} {terminal.place(match.box)}: {_verdict(match)}")
             width = max((len(candidate.person) for candidate in match.candidates), default=0)
             for candidate in match.candidates:
                 rate = f"strangers score as high: {odds(candidate.fmr)}"
                 terminal.line(f"      {candidate.person:{width}}  score {candidate.score:5.2f}  {rate}")
 
 
+def _verdict(match: "Match") -> str:
+    verdict = match.person or "unknown"
+    if match.suggestion:
+        verdict += f", perhaps {match.suggestion}"
+    return f"{verdict} ({match.reason})" if match.reason else verdict
+
+
 def _csv_rows(
     path: str, outcome: "list[Match] | FacegraphError", *, first_number: int
 ) -> Iterator[Sequence[object]]:
-    if isinstance(outcome, FacegraphError):
-        yield (path, *[None] * (len(_CSV_COLUMNS) - 2), message(outcome))
+    if isinstance(outcome, FacegraphError) or not outcome:  # So that the table accounts for every photo.
+        cells = {"path": path, "error": message(outcome) if isinstance(outcome, FacegraphError) else None}
+        yield [cells.get(column) for column in _CSV_COLUMNS]
         return
     for number, match in enumerate(outcome, first_number):
         best = match.candidates[0] if match.candidates else None
         nearest = (best.person, round(best.score, 3), f"{best.fmr:.3g}") if best else (None, None, None)
-        yield (path, number, *match.box, match.person, *nearest, None)
+        yield (path, number, *match.box, match.person, *nearest, None, match.suggestion)
 
 
 def _write_annotated(photo: Path, matches: "list[Match]", copies: Copies) -> None:

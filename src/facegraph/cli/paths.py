@@ -1,6 +1,5 @@
 """The files that a command reads, and the guards that keep it from writing over anything of value."""
 
-import itertools
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -85,9 +84,3 @@ def check_writable(output: Path, folder: Path) -> None:
 def check_empty_folder(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise FacegraphError(f"{folder} already holds something: name a new or empty folder")
-
-
-def unused_path(folder: Path, stem: str, suffix: str) -> Path:
-    """A name in `folder` that no file has yet: photos from several folders often share one."""
-    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    return next(path for name in names if not (path := folder / f"{name}{suffix}").exists())

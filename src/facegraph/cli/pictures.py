@@ -11,6 +11,7 @@ from facegraph.images import read_photo
 from facegraph.recognition.results import Match
 
 _KNOWN_COLOUR = "#007a3d"
+_SUGGESTED_COLOUR = "#a35c00"
 _UNKNOWN_COLOUR = "#555555"
 _CUT_MARGIN = 0.4  # Of the face's size, on each side: enough to find the face again.
 
@@ -24,10 +25,9 @@ def with_named_boxes(photo: Path, matches: Sequence[Match]) -> Image.Image:
     draw = ImageDraw.Draw(image)
     for match in matches:
         x, y, width, height = match.box
-        colour = _KNOWN_COLOUR if match.person else _UNKNOWN_COLOUR
+        label, colour = _caption(match)
         draw.rectangle((x, y, x + width, y + height), outline=colour, width=max(2, width // 50))
 
-        label = match.person or "unknown"
         font = ImageFont.truetype(font_file, max(12, width // 8))
         _, _, label_width, label_height = font.getbbox(f" {label} ", anchor="la")
         left = max(0, min(x, image.width - label_width))
@@ -52,6 +52,12 @@ def cut_outs(photo: Path, boxes: Sequence[Box]) -> Iterator[Image.Image]:
 def save_jpeg(image: Image.Image, path: Path) -> None:
     with private_file(path) as file:
         image.save(file, "JPEG", quality=92)
+
+
+def _caption(match: Match) -> tuple[str, str]:
+    if match.person:
+        return match.person, _KNOWN_COLOUR
+    return (f"{match.suggestion}?", _SUGGESTED_COLOUR) if match.suggestion else ("unknown", _UNKNOWN_COLOUR)
 
 
 def _region(box: Box, margin: int = 0) -> tuple[slice, slice]:

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from facegraph.base.options import DEFAULT_FMR, DEFAULT_TOP
+from facegraph.base.tables import table_with, write_table
 from facegraph.base.wording import counted, odds
 from facegraph.cli import options, terminal
 from facegraph.cli.copies import Copies
 from facegraph.cli.models import announce
 from facegraph.cli.paths import check_output, photos_in
 from facegraph.cli.remedies import message, worded
-from facegraph.cli.spreadsheets import table_with, write_table
 from facegraph.cli.streams import nobody_reads
 from facegraph.cli.terminal import Status
 from facegraph.errors import FacegraphError

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from facegraph.base.options import DEFAULT_FMR
+from facegraph.base.tables import read_pairs
 from facegraph.base.wording import odds
 from facegraph.cli import options, streams, terminal
 from facegraph.cli.models import announced_model
 from facegraph.cli.remedies import worded
-from facegraph.cli.spreadsheets import read_pairs
 from facegraph.cli.terminal import Status
 from facegraph.errors import FacegraphError
 
@@ -42,7 +42,7 @@ def verify(
     """Say whether two photos show the same person."""
     if (pairs is None and b is None) or (pairs is not None and a is not None):
         raise FacegraphError("give two photos, or --pairs PAIRS.csv")
-    rows = read_pairs(pairs) if pairs else [(str(a), str(b), None)]
+    rows = [row[:3] for row in read_pairs(pairs)] if pairs else [(str(a), str(b), None)]
     if not rows:
         raise FacegraphError(f"{pairs} has a header but no pairs")
     folder = pairs.parent if pairs else Path()

@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from facegraph.cli.spreadsheets import read_pairs, write_table
+from facegraph.base.tables import read_pairs, write_table
 from facegraph.errors import FacegraphError
 
 SAVED_AS = {
@@ -20,7 +20,9 @@ SAVED_AS = {
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_pairs_read_the_same_however_saved(form, tmp_path):
     (tmp_path / "pairs.csv").write_bytes(SAVED_AS[form].encode())
-    assert read_pairs(tmp_path / "pairs.csv") == [("Zoë.jpg", "x, y.jpg", None)]
+    (row,) = read_pairs(tmp_path / "pairs.csv", extra=["same"])
+    assert row[:3] == ("Zoë.jpg", "x, y.jpg", None)
+    assert row.extra == {"same": "1" if "same" in SAVED_AS[form] else ""}
 
 
 @pytest.mark.parametrize(
@@ -49,7 +51,7 @@ def test_unreadable_pairs_name_the_cause(content, cause, tmp_path):
 def test_a_bad_row_is_one_error(row, cause, tmp_path):
     (tmp_path / "pairs.csv").write_text(f"a,b\nfine.jpg,too.jpg\n{row}\n")
     good, bad = read_pairs(tmp_path / "pairs.csv")
-    assert good == ("fine.jpg", "too.jpg", None)
+    assert good[:3] == ("fine.jpg", "too.jpg", None)
     assert cause in str(bad[2])
 
 

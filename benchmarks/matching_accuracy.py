@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -14,7 +13,7 @@ from facegraph.evaluation.datasets import LabelledPhoto
 from facegraph.matching import PRESETS, register, visible_part
 from facegraph.matching.expert import DenseExpert, fit_dense_expert
 from facegraph.matching.pairs import pose_key
-from facegraph.matching.printed import fit_printed_scorer
+from facegraph.matching.printed import fit_printed_scorer, printed_preset
 from facegraph.matching.pyramid import pixel_grid, sample
 from facegraph.matching.sampling import ReferenceFaces
 
@@ -26,9 +25,8 @@ ABLATION_PEOPLE = 15
 PAPER = PRESETS["him2009"]
 VARIANTS = {
     "four levels, quadratic": PAPER,
-    # The model that the paper starts from has blocks of 4 x 4.
-    "one level, quadratic": replace(PAPER, levels=(replace(PAPER.levels[1], reach=(40, 40), iterations=2),)),
-    "four levels, hard": replace(PAPER, hard=True),
+    "one level, quadratic": printed_preset(one_level=True),
+    "four levels, hard": printed_preset(hard=True),
 }
 
 

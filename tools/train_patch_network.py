@@ -17,7 +17,9 @@ from synthetic import Dice, Scene, mirror, window
 from torch import nn
 from torch.nn import functional
 
-from facegraph.features.patches import MAP_CELLS, MAP_PIXELS, cell_map, mirror_cell_map
+from facegraph.features.patches import cell_map, mirror_cell_map
+
+MAP_CELLS, MAP_PIXELS = 16, 64
 
 PHOTOS_A_PERSON = 4
 ROWS, ROW_DIMENSION = 8, 32

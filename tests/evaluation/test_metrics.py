@@ -86,3 +86,22 @@ def test_pairwise_f_score_equals_a_count_of_pairs():
     precision, recall = len(grouped & true) / len(grouped), len(grouped & true) / len(true)
     expected = (2 * precision * recall / (precision + recall), precision, recall)
     assert metrics.pairwise_f_score(groups, people) == pytest.approx(expected)
+
+
+def test_the_error_of_a_mean_over_pairs_is_its_spread_over_samples_of_photos():
+    random, (first, second) = np.random.default_rng(0), np.triu_indices(60, 1)
+    estimates = []
+    for _ in range(300):
+        commonness = random.normal(0, 0.6, 60)
+        passed = commonness[first] + commonness[second] + random.normal(size=len(first)) > 2
+        estimates.append(metrics.mean_of_pairs(passed, first, second))
+    values, errors = np.array(estimates).T
+    assert np.sqrt(np.mean(errors**2)) == pytest.approx(values.std(), rel=0.15)
+
+
+@pytest.mark.parametrize("hits", [0, 3, 50])
+def test_the_interval_of_independent_trials_is_scipys(hits):
+    from scipy.stats import binomtest
+
+    rate = metrics.Estimate(hits / 50, (hits / 50 * (1 - hits / 50) / 50) ** 0.5)
+    assert rate.interval(50) == pytest.approx(binomtest(hits, 50).proportion_ci(method="wilson"), abs=1e-4)

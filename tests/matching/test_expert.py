@@ -1,4 +1,5 @@
 import pickle
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,8 @@ import pytest
 from facegraph.errors import TrainingError
 from facegraph.evaluation.datasets import by_person, load_london
 from facegraph.matching.expert import fit_dense_expert
-from facegraph.recognition import storage
+from facegraph.matching.pairs import Upright
+from facegraph.recognition import model_file
 
 FRONT, THREE_QUARTERS, SMILING = 2, (1, 3), 7
 
@@ -61,8 +63,8 @@ def test_mirroring_both_faces_mirrors_the_matches(expert, people):
 
 
 def test_survives_a_file_and_a_pickle(expert, people, tmp_path):
-    storage.save(expert, tmp_path / "dense.npz")
-    for copy in (storage.load(tmp_path / "dense.npz"), pickle.loads(pickle.dumps(expert))):
+    model_file.save(expert, tmp_path / "dense.npz")
+    for copy in (model_file.load(tmp_path / "dense.npz"), pickle.loads(pickle.dumps(expert))):
         np.testing.assert_array_equal(scores(copy, people[10:12], 1), scores(expert, people[10:12], 1))
 
 
@@ -80,8 +82,8 @@ def test_a_flat_face_gets_a_strangers_score(expert, people):
 
 
 def test_the_papers_scorer_knows_smiling_faces(people, tmp_path):
-    storage.save(fit(people[:5], (FRONT, SMILING), preset="him2009"), tmp_path / "paper.npz")
-    expert = storage.load(tmp_path / "paper.npz")
+    model_file.save(fit(people[:5], (FRONT, SMILING), preset="him2009"), tmp_path / "paper.npz")
+    expert = model_file.load(tmp_path / "paper.npz")
     assert rank1(scores(expert, people[10:15], SMILING)) >= 0.8
     itself = expert.correspond(people[10][FRONT], people[10][FRONT])
     np.testing.assert_allclose(itself.points_a, itself.points_b)
@@ -90,3 +92,12 @@ def test_the_papers_scorer_knows_smiling_faces(people, tmp_path):
 def test_one_person_is_too_few():
     with pytest.raises(TrainingError, match="two people"):
         fit_dense_expert(np.zeros((2, 100, 100), np.uint8), np.zeros(2, int), np.zeros(2))
+
+
+def test_what_was_prepared_from_a_face_goes_with_it(builtin, portraits):
+    faces = [builtin.find_faces(path)[0] for path in portraits.values()]
+    builtin.experts.dense.score(faces[0], faces[1:])
+    prepared = [weakref.ref(made) for face in faces for made in Upright.of(face).memo.values()]
+    assert prepared
+    del faces
+    assert not any(each() is not None for each in prepared)

@@ -15,8 +15,15 @@ import facegraph
 from facegraph.detection.face import Box, Face
 from facegraph.errors import ModelError
 from facegraph.evaluation.datasets import by_person, load_london
+from facegraph.networks import embedder as embedders
 from facegraph.networks.alignment import arcface_chip, dlib_chip, similarity_transform
-from facegraph.networks.embedder import fit_embedder, named_embedder, onnx_embedder
+from facegraph.networks.embedder import (
+    as_embedder,
+    fit_embedder,
+    named_embedder,
+    onnx_embedder,
+    supply_embedder,
+)
 from facegraph.recognition import model_file
 
 LANDMARKS = np.array([[61, 68], [98, 66], [82, 88], [64, 103], [95, 102]], np.float32)
@@ -74,6 +81,75 @@ def test_a_users_network_gets_its_own_scaling(tmp_path, bgr):
     assert embedder.embed([]).shape == (0, 3)
 
 
+def write_flattener(path, shape, *, kind=TensorProto.FLOAT, steps=()):
+    """A network that returns its input after some arithmetic. It lists its weights as inputs, as MXNet's do."""
+    nodes, weights = [helper.make_node("Cast", ["x"], ["0"], to=TensorProto.FLOAT)], []
+    for number, (operator, value) in enumerate(steps):
+        weights.append(numpy_helper.from_array(np.float32([value]), f"w{number}"))
+        nodes.append(helper.make_node(operator, [f"{number}", f"w{number}"], [f"{number + 1}"]))
+    nodes.append(helper.make_node("Flatten", [f"{len(steps)}"], ["y"]))
+    inputs = [
+        helper.make_tensor_value_info(name, TensorProto.FLOAT, [1])
+        for name in ("gone", *(w.name for w in weights))
+    ]
+    inputs.append(helper.make_tensor_value_info("x", kind, shape))
+    graph = helper.make_graph(
+        nodes, "flat", inputs, [helper.make_tensor_value_info("y", TensorProto.FLOAT, None)], weights
+    )
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 9)], ir_version=3), path)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("shape", "how", "expected"),
+    [
+        ([1, 112, 112, 3], {}, lambda chip: chip / 127.5 - 1),
+        (["n", 3, "h", "w"], {}, lambda chip: chip.transpose(2, 0, 1) / 127.5 - 1),
+        ([1, 112, 96, 3], {}, lambda chip: chip[:, 8:-8] / 127.5 - 1),
+        ([1, 56, 56, 3], {}, lambda chip: chip.reshape(56, 2, 56, 2, 3).mean((1, 3)) / 127.5 - 1),
+        ([1, 1, 112, 112], {}, lambda chip: chip @ [0.299, 0.587, 0.114] / 127.5 - 1),
+        ([1, 112, 112, 3], {"kind": TensorProto.UINT8}, lambda chip: chip),
+        ([1, 112, 112, 3], {"kind": TensorProto.FLOAT16}, lambda chip: chip / 127.5 - 1),
+        ([1, 112, 112, 3], {"steps": [("Sub", 127.5), ("Mul", 1 / 128)]}, lambda chip: (chip - 127.5) / 128),
+        ([1, 112, 112, 3], {"steps": [("Div", 255)]}, lambda chip: chip / 255),
+        ([1, 112, 112, 3], {"steps": [("Sub", 0.5), ("Div", 0.25)]}, lambda chip: chip / 255 * 4 - 2),
+    ],
+)
+def test_a_file_says_how_it_wants_its_face(tmp_path, shape, how, expected):
+    embedder = as_embedder(write_flattener(tmp_path / "net.onnx", shape, **how))
+    chip = arcface_chip(random_face())
+    np.testing.assert_allclose(embedder.outputs([random_face()])[0], expected(chip).ravel(), atol=0.01)
+
+
+@pytest.mark.usefixtures("pretrained")
+def test_sfaces_published_file_gives_the_named_networks_vectors(weights_dir, portraits, pretrained):
+    faces = pretrained.find_faces(portraits["grace_hopper"])
+    by_file, by_name = as_embedder(next(weights_dir.glob("*sface*"))), as_embedder("sface")
+    assert by_file.embed(faces)[0] @ by_name.embed(faces)[0] > 0.98
+
+
+def colour_means(chip):
+    return chip.mean(axis=(0, 1))
+
+
+def test_a_function_is_asked_for_again_after_saving(tmp_path, monkeypatch):
+    embedder = as_embedder(colour_means)
+    expected = colour_means(arcface_chip(random_face()))
+    model_file.save(embedder, tmp_path / "model.npz")
+    monkeypatch.setattr(embedders._supplied, "_functions", [])
+    np.testing.assert_allclose(
+        pickle.loads(pickle.dumps(embedder)).outputs([random_face()])[0], expected, 1e-6
+    )
+    loaded = model_file.load(tmp_path / "model.npz")
+    supply_embedder(lambda chip: chip.std(axis=(0, 1)))
+    with pytest.raises(ModelError, match="colour_means"):
+        loaded.outputs([random_face()])
+    supply_embedder(colour_means)
+    np.testing.assert_allclose(loaded.outputs([random_face()])[0], expected, 1e-6)
+    with pytest.raises(ModelError, match="finite numbers"):
+        as_embedder(lambda _: [np.nan, 1])
+
+
 def test_a_stored_embedder_outlives_its_files(tmp_path):
     path = write_network(
         tmp_path / "net.onnx", save_as_external_data=True, location="weights", size_threshold=0
@@ -92,7 +168,7 @@ def test_unfit_networks_are_refused_at_once(tmp_path):
     for path in (
         tmp_path / "absent.onnx",
         tmp_path / "text.onnx",
-        write_network(tmp_path / "big.onnx", side=224),
+        write_network(tmp_path / "tiny.onnx", side=2),
     ):
         with pytest.raises(ModelError, match=f"{path.name} is not an ONNX network"):
             onnx_embedder(path)

@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter
 
 from facegraph.errors import ModelError, TrainingError
 from facegraph.features import lbp
-from facegraph.recognition import storage
+from facegraph.recognition import model_file
 from facegraph.reference import region_features
 from facegraph.reference.basis import NodeScale, reference_face_descriptors
 from facegraph.reference.overlap import expected_overlap
@@ -90,9 +90,9 @@ def test_blank_photos_give_finite_descriptors():
 def test_a_saved_graph_asks_for_its_feature_function_and_accepts_no_other(monkeypatch, tmp_path):
     crops, people, yaws = textures(4, 1, seed=0)
     graph = fit_rfg2014(crops, people, yaws, features=grey_levels, seed=0)
-    storage.save(graph, tmp_path / "graph.npz")
+    model_file.save(graph, tmp_path / "graph.npz")
     monkeypatch.setattr(region_features, "_supplied", [])
-    loaded = storage.load(tmp_path / "graph.npz")
+    loaded = model_file.load(tmp_path / "graph.npz")
     region_features.supply_features(lambda crop, regions: grey_levels(crop // 2, regions))
     with pytest.raises(ModelError, match=r"'grey_levels'.*supply_features"):
         loaded.describe(crops)

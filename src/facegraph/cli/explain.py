@@ -8,7 +8,7 @@ import typer
 from facegraph.base.options import DEFAULT_FMR
 from facegraph.cli import options, terminal
 from facegraph.cli.models import announced_model
-from facegraph.cli.paths import check_output
+from facegraph.cli.paths import check_output, made_by
 from facegraph.cli.verify import face_choice, print_verification
 
 
@@ -25,10 +25,11 @@ def explain(
     face_b: options.FaceInB = None,
     method: options.MethodName = "auto",
     fmr: options.Rate = DEFAULT_FMR,
+    overwrite: options.Overwrite = False,
     as_json: options.Json = False,
 ) -> None:
     """Verify two photos, and draw the evidence for the answer."""
-    check_output(output, [a, b, model], is_picture=True)
+    check_output(output, [a, b, model], made_by("explain"), overwrite=overwrite)
 
     from facegraph import evidence
 

@@ -8,7 +8,7 @@ import typer
 
 from facegraph.cli import options, terminal
 from facegraph.cli.models import print_model
-from facegraph.cli.paths import check_output
+from facegraph.cli.paths import check_output, is_model
 from facegraph.cli.remedies import message
 from facegraph.cli.training_options import PANEL, GivenOptions, with_training_options
 from facegraph.errors import FacegraphError
@@ -29,6 +29,7 @@ def train(
     credit: Annotated[
         str, typer.Option(help="Whose photos these are; kept in the model.", rich_help_panel=PANEL)
     ] = "",
+    overwrite: options.Overwrite = False,
     cropped: options.Cropped = False,
     jobs: options.Jobs = None,
     cluster: options.ClusterAddress = None,
@@ -41,7 +42,7 @@ def train(
     from facegraph.recognition import training
 
     people = _people_in(folder)
-    check_output(output, [asked.embedder_file])
+    check_output(output, [asked.embedder_file], is_model, overwrite=overwrite)
     skipped: list[FacegraphError] = []
     try:
         with Workers(jobs, cluster) as workers, terminal.progress_bars() as progress:

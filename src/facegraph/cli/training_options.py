@@ -11,7 +11,6 @@ from facegraph.base.options import DetectorName
 from facegraph.errors import FacegraphError
 
 PANEL = "Training"
-_ARCFACE_LEVEL = 127.5
 
 _option = functools.partial(typer.Option, rich_help_panel=PANEL)
 
@@ -40,7 +39,9 @@ def with_training_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def _asked(
     *,
-    recipe: Annotated[str | None, _option(metavar="R", help="default, or rfg2014: the 2014 paper.")] = None,
+    recipe: Annotated[
+        str | None, _option(metavar="R", help="default, or a paper as printed: rfg2014, him2009.")
+    ] = None,
     detector: Annotated[
         DetectorName | None, _option(help="Default: viola-jones, or yunet with --embedder.")
     ] = None,
@@ -48,12 +49,17 @@ def _asked(
         str | None,
         _option(
             metavar="sface|dlib|FILE.onnx",
-            help="Fuse a face network. A file takes 112 x 112 faces aligned by five points, as ArcFace does.",
+            help="Fuse a face network. A file takes faces aligned by five points, as ArcFace does.",
         ),
     ] = None,
-    embedder_mean: Annotated[float, _option(help="FILE.onnx gets (pixel - mean) / scale.")] = _ARCFACE_LEVEL,
-    embedder_scale: Annotated[float, _option(help="For SFace, give mean 0 and scale 1.")] = _ARCFACE_LEVEL,
+    embedder_mean: Annotated[float | None, _option(help="FILE.onnx gets (pixel - mean) / scale.")] = None,
+    embedder_scale: Annotated[
+        float | None, _option(help="Both are 127.5 by default, unless the file scales its own input.")
+    ] = None,
     embedder_bgr: Annotated[bool, _option("--embedder-bgr", help="FILE.onnx takes BGR, not RGB.")] = False,
+    experts: Annotated[
+        str | None, _option(metavar="LIST", help="Those to keep, of graph,network,dense. Default: all.")
+    ] = None,
     features: Annotated[str | None, _option(metavar="NAME", help="For rfg2014: lbp, lgbp or fplbp.")] = None,
     select: Annotated[
         str | None, _option(metavar="N|auto", help="Keep only the most diverse people.")
@@ -64,6 +70,14 @@ def _asked(
             "--hashing", help="For rfg2014: DCT hashing. US patent 8,429,216 appears to cover it until 2028."
         ),
     ] = False,
+    reach: Annotated[
+        str | None, _option(metavar="row|face", help="For rfg2014: where a region may find its match.")
+    ] = None,
+    weigh_regions: Annotated[bool | None, _option(help="For rfg2014: learn region weights.")] = None,
+    weigh_nodes: Annotated[bool | None, _option(help="For rfg2014: use the centralities.")] = None,
+    one_level: Annotated[bool, _option("--one-level", help="For him2009: no hierarchy.")] = False,
+    hard: Annotated[bool, _option("--hard", help="For him2009: hard continuity, not quadratic.")] = False,
+    structure: Annotated[bool | None, _option(help="For him2009: add the structure distance.")] = None,
     seed: Annotated[
         int | None, _option(min=0, help="The same seed gives the same model. Default: 0.")
     ] = None,
@@ -72,6 +86,9 @@ def _asked(
 
     if select not in (None, "auto") and not str(select).isdecimal():
         raise FacegraphError(f"--select takes a number of people or auto, not {select!r}")
+    is_file = embedder not in (None, "sface", "dlib")
+    if not is_file and (embedder_mean is not None or embedder_scale is not None or embedder_bgr):
+        raise FacegraphError("--embedder-mean, --embedder-scale and --embedder-bgr need --embedder FILE.onnx")
     network = None
     if embedder in ("sface", "dlib"):
         network = named_embedder(embedder)
@@ -84,6 +101,13 @@ def _asked(
         "features": features,
         "select": int(select) if select and select.isdecimal() else select,
         "hashing": hashing or None,
+        "experts": experts and tuple(name.strip() for name in experts.split(",")),
+        "reach": reach,
+        "weigh_regions": weigh_regions,
+        "weigh_nodes": weigh_nodes,
+        "one_level": one_level or None,
+        "hard": hard or None,
+        "structure": structure,
         "seed": seed,
     }
     return GivenOptions({name: value for name, value in options.items() if value is not None}, embedder)

@@ -1,4 +1,4 @@
-"""Reading the five public face sets, as their publishers lay them out, into labelled photos and pairs."""
+"""Reading the public face sets, as their publishers lay them out, into labelled photos and pairs."""
 
 import csv
 import math
@@ -29,12 +29,15 @@ class LabelledPhoto:
         The pose or light under which its result is reported.
     in_gallery
         Whether its set's protocol enrols it.
+    peers
+        Where strangers are compared, this photo meets those of its condition that have the same `peers`.
     """
 
     path: Path
     person: str
     condition: str = ""
     in_gallery: bool = False
+    peers: str = ""
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,10 @@ class Pair:
     first: LabelledPhoto
     second: LabelledPhoto
     fold: int
+
+    @property
+    def same(self) -> bool:
+        return self.first.person == self.second.person
 
 
 def load_london(folder: Path) -> list[LabelledPhoto]:
@@ -113,7 +120,7 @@ def lfw_pairs(folder: Path) -> list[Pair]:
 def load_cfp(folder: Path, folds: Iterable[int], *, skip_lfw_people: bool = False) -> list[LabelledPhoto]:
     """All photos, "frontal" and "profile", of the people in these folds (1 to 10) of CFP."""
     with _reading(folder, "CFP"):
-        people = {pair.first.person for pair in cfp_pairs(folder, folds) if _is_true(pair)}
+        people = {pair.first.person for pair in cfp_pairs(folder, folds) if pair.same}
         skipped = set(_lines(folder / "also_in_lfw.txt")) if skip_lfw_people else set()
         return [
             photo
@@ -135,16 +142,25 @@ def cfp_pairs(folder: Path, folds: Iterable[int]) -> list[Pair]:
         ]
 
 
+def load_fairface(folder: Path, numbers: range) -> list[LabelledPhoto]:
+    """Those photos of FairFace's validation set, in their groups: adults by race, and two ages of children."""
+    paths = {name[0]: path for path, name in _photos_named(folder, r"\d+", "FairFace", "5001.jpg")}
+    photos = []
+    with _reading(folder, "FairFace"):
+        for row in csv.DictReader(_lines(folder / "fairface_label_val.csv")):
+            number, age = Path(row["file"]).stem, row["age"]
+            if int(number) in numbers and number in paths and age != "10-19":
+                group = f"ages {age}" if age in ("0-2", "3-9") else f"{row['race'].replace('_', ' ')} adults"
+                photos.append(LabelledPhoto(paths[number], f"fairface {number}", group, peers=row["gender"]))
+    return photos
+
+
 def by_person(photos: Iterable[LabelledPhoto]) -> dict[str, list[LabelledPhoto]]:
     """Each person's photos, with the people in sorted order."""
     people: dict[str, list[LabelledPhoto]] = {}
     for photo in photos:
         people.setdefault(photo.person, []).append(photo)
     return dict(sorted(people.items()))
-
-
-def _is_true(pair: Pair) -> bool:
-    return pair.first.person == pair.second.person
 
 
 def _cfp_list(folder: Path, kind: Literal["F", "P"]) -> dict[str, LabelledPhoto]:

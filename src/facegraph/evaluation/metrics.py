@@ -14,6 +14,14 @@ class Estimate(NamedTuple):
     value: float
     error: float = float("nan")
 
+    def interval(self, trials: int) -> tuple[float, float]:
+        """Wilson's 95% interval, for as many independent trials as would give this error, up to `trials`."""
+        spread, z = max(self.value * (1 - self.value), 0), 1.96
+        count = min(spread / self.error**2, trials) if spread > 1e-12 and self.error > 0 else trials
+        reach = z * (spread / count + z**2 / (4 * count**2)) ** 0.5
+        centre, scale = self.value + z**2 / (2 * count), 1 + z**2 / count
+        return max((centre - reach) / scale, 0), min((centre + reach) / scale, 1)
+
 
 class Roc(NamedTuple):
     """The rates at each threshold, from the strictest to the most lenient."""
@@ -88,6 +96,16 @@ def mean_with_error(values: ArrayLike, people: ArrayLike, weights: Floats | None
     if len(residuals) < 2:
         return Estimate(mean)
     return Estimate(mean, float(np.sqrt(residuals @ residuals * len(residuals) / (len(residuals) - 1))))
+
+
+def mean_of_pairs(values: ArrayLike, first: Integers, second: Integers) -> Estimate:
+    """The mean over pairs of photos, and its standard error. Pairs that share a photo are not independent."""
+    outcomes = np.asarray(values, float)
+    residuals = outcomes - outcomes.mean()
+    by_photo = np.bincount(np.concatenate([first, second]), np.tile(residuals, 2))
+    # Each pair stands under both its photos, and so its own variance has been counted twice.
+    variance = max(by_photo @ by_photo - residuals @ residuals, residuals @ residuals)
+    return Estimate(float(outcomes.mean()), float(np.sqrt(variance)) / len(outcomes))
 
 
 def pairwise_f_score(groups: ArrayLike, people: ArrayLike) -> tuple[float, float, float]:

@@ -35,8 +35,10 @@ def save_report(evaluation: Evaluation, path: StrPath) -> None:
     # The suffix also keeps the report from replacing a photo or a list of pairs.
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise FacegraphError(f"{path}: a report's name must end in .html")
-    charts = {"ROC": _draw_roc, "By condition": _draw_conditions}
-    if evaluation.trials.ranks:
+    has_true_pairs = evaluation.trials.same.any()
+    charts = {"ROC": _draw_roc} if has_true_pairs else {}
+    charts["By condition"] = _draw_conditions
+    if evaluation.searches:
         charts["CMC"] = _draw_cmc
     header = _each("th", evaluation.header)
     rows = "".join(f"<tr>{_each('td', row)}</tr>" for row in evaluation.rows())
@@ -44,13 +46,17 @@ def save_report(evaluation: Evaluation, path: StrPath) -> None:
         _each("p", evaluation.notes),
         f"<section><table><tr>{header}</tr>{rows}</table></section>",
         f"<section>{''.join(_chart(title, draw, evaluation) for title, draw in charts.items())}</section>",
-        f"<h2>One person, lowest scores</h2><section>{_worst_pairs(evaluation, same=True)}</section>",
+        f"<h2>One person, lowest scores</h2><section>{_worst_pairs(evaluation, same=True)}</section>"
+        if has_true_pairs
+        else "",
         f"<h2>Two people, highest scores</h2><section>{_worst_pairs(evaluation, same=False)}</section>",
         f"<h2>Photos that gave no face: {len(evaluation.failures)}</h2>",
         f"<ul>{_each('li', evaluation.failures[:_FAILURES_SHOWN])}</ul>",
     ]
     with private_file(path) as file:
-        file.write(html_page(evaluation.title, _STYLE, "\n".join(parts)).encode(errors="replace"))
+        file.write(
+            html_page(evaluation.title, _STYLE, "\n".join(parts), command="evaluate").encode(errors="replace")
+        )
 
 
 def _each(tag: str, texts: Iterable[str]) -> str:
@@ -96,11 +102,19 @@ def _draw_cmc(axes: Axes, evaluation: Evaluation) -> None:
 def _draw_conditions(axes: Axes, evaluation: Evaluation) -> None:
     metric = evaluation.figures[0].metric
     figures = [figure for figure in evaluation.figures if figure.metric == metric]
-    scorers = list(evaluation.trials.scores)
+    scorers = list(figures[0].estimates)
     width = 0.8 / len(scorers)
     for place, name in enumerate(scorers):
         values, errors = np.array([figure.estimates[name] for figure in figures]).T
         centres = np.arange(len(figures)) + (place + 0.5) * width - 0.4
         axes.bar(centres, values, width, yerr=np.nan_to_num(errors), label=name)
-    axes.set_xticks(range(len(figures)), [figure.condition or "all" for figure in figures], rotation=20)
+    axes.set_xticks(
+        range(len(figures)),
+        [figure.condition or "all" for figure in figures],
+        rotation=30,
+        ha="right",
+        size="small",
+    )
     axes.set(ylabel=metric)
+    if figures[0].interval:
+        axes.autoscale(axis="y")

@@ -1,8 +1,9 @@
-"""Scoring a protocol's faces as `verify` and `identify` would, and with each expert alone."""
+"""Scoring a protocol's pairs of faces as `verify` would, and with each expert alone."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,22 +12,18 @@ from facegraph.base.options import Method, Progress
 from facegraph.base.parallel import Workers
 from facegraph.detection.face import Face
 from facegraph.errors import FacegraphError
-from facegraph.evaluation import metrics
 from facegraph.evaluation.datasets import DatasetError
 from facegraph.evaluation.protocols import PhotoSet
 from facegraph.recognition.described import DescribedFace
 from facegraph.recognition.model import Model
-from facegraph.recognition.scorer import SHORT_LIST
 from facegraph.recognition.templates import Templates
 
 # The scorer that is the whole model; the others are named after its experts.
 FUSED = "model"
-MAX_RANK = 10
-
-_FOLDS = 10
-_MOST_STRANGER_PAIRS = 300_000
 
 Result = TypeVar("Result")
+Subjects = Sequence[DescribedFace | None]
+Scores = dict[str, Floats]
 
 
 @dataclass(frozen=True)
@@ -37,6 +34,34 @@ class Scoring:
     method: Method
     dense_alone: bool
 
+    def of_experts(self, probe: DescribedFace, others: Templates, faces: Sequence[Face]) -> Scores:
+        """Each expert's own scores for `others`, which the `faces` stand for."""
+        scorer = self.model.scorer
+        scores = {name: table[0] for name, table in scorer.expert_scores(probe.template, others).items()}
+        if self.dense_alone and scorer.dense:
+            blank = np.zeros(len(others), np.float32)
+            scores["dense"] = scorer.look_again(probe, others, blank, dict(enumerate(faces)), "dense")
+        return scores
+
+
+@dataclass(frozen=True)
+class Run:
+    """Where the work is done, and who is told of it."""
+
+    workers: Workers
+    progress: Progress | None
+
+    def map(
+        self, work: Callable[[Any, Any], Result], shared: object, items: Sequence[Any], stage: str
+    ) -> list[Result]:
+        results = []
+        for outcome in self.workers.map(work, shared, items, progress=self.progress, stage=stage):
+            # Once a face has been found, an error is the model's, not the photo's.
+            if isinstance(outcome, FacegraphError):
+                raise outcome
+            results.append(outcome)
+        return results
+
 
 @dataclass(frozen=True)
 class Trials:
@@ -46,138 +71,77 @@ class Trials:
     ----------
     scores
         For each scorer, a score a pair; NaN where a photo gave no face.
-    probes, ranks
-        The photos that were identified, and the rank that each scorer gave their person. Empty for pairs.
     """
 
     first: Integers
     second: Integers
     same: Booleans
     folds: Integers
-    scores: dict[str, Floats]
-    probes: Integers
-    ranks: dict[str, Floats]
+    scores: Scores
 
 
-def score_listed_pairs(
-    scoring: Scoring,
-    test: PhotoSet,
-    faces: Sequence[Face | FacegraphError],
-    workers: Workers,
-    progress: Progress | None,
-) -> Trials:
+def describe_all(model: Model, faces: Sequence[Face | FacegraphError], run: Run) -> Subjects:
+    return run.map(_describe, model, faces, "Describing faces")
+
+
+def score_listed_pairs(scoring: Scoring, test: PhotoSet, subjects: Subjects, run: Run) -> Trials:
     """Score the pairs that `test` lists."""
     position = {photo: index for index, photo in enumerate(test.photos)}
     first, second, folds = np.array([(position[p.first], position[p.second], p.fold) for p in test.pairs]).T
-    same = np.array([pair.first.person == pair.second.person for pair in test.pairs])
-    subjects = _describe_all(scoring.model, faces, workers, progress)
     pairs = [(subjects[a], subjects[b]) for a, b in zip(first, second, strict=True)]
-    rows = workers.map(_score_pair, scoring, pairs, progress=progress, stage="Verifying")
-    scores = {name: table[:, 0] for name, table in _tabulate(list(map(_or_raise, rows)), 1).items()}
-    return Trials(first, second, same, folds, scores, probes=first[:0], ranks={})
+    scores = join_scores(run.map(_score_pair, scoring, pairs, "Verifying"), [1] * len(pairs))
+    return Trials(first, second, np.array([pair.same for pair in test.pairs]), folds, scores)
 
 
-def identify_probes(
-    scoring: Scoring,
-    test: PhotoSet,
-    faces: Sequence[Face | FacegraphError],
-    workers: Workers,
-    progress: Progress | None,
-) -> Trials:
-    """Enrol one photo of each person, and identify all the others."""
-    people = np.unique([photo.person for photo in test.photos], return_inverse=True)[1]
-    gallery = _choose_gallery(test, faces, people)
-    probes = np.setdiff1d(np.arange(len(people)), gallery)
-    if len(gallery) < 2 or len(probes) == 0:
-        raise DatasetError("Evaluating needs two or more people, and a second photo of at least one.")
-    subjects = _describe_all(scoring.model, faces, workers, progress)
-    shared = (scoring, [subjects[index] for index in gallery])
-    rows = workers.map(
-        _score_probe, shared, [subjects[index] for index in probes], progress=progress, stage="Identifying"
-    )
-    tables = _tabulate(list(map(_or_raise, rows)), len(gallery))
-
-    # Every true pair is kept for the ROC, with a bounded sample of the others.
-    kept = np.random.default_rng(0).random(tables[FUSED].shape) < _MOST_STRANGER_PAIRS / tables[FUSED].size
-    kept[np.arange(len(probes)), people[probes]] = True
-    row, column = np.nonzero(kept)
-    return Trials(
-        first=probes[row],
-        second=gallery[column],
-        same=people[probes[row]] == column,
-        folds=people[probes[row]] % _FOLDS,
-        scores={name: table[kept] for name, table in tables.items()},
-        probes=probes,
-        ranks={name: metrics.ranks(table, people[probes]) for name, table in tables.items()},
-    )
+def score_peers(scoring: Scoring, test: PhotoSet, subjects: Subjects, run: Run) -> Trials:
+    """Score each photo against all its peers, who are strangers."""
+    cells = defaultdict(list)
+    # As in `verify`, the more turned face of a pair is the probe.
+    for position in np.argsort([abs(face.yaw) if face else -1 for face in subjects], kind="stable").tolist():
+        cells[test.photos[position].condition, test.photos[position].peers].append(position)
+    jobs = [(cell[place], cell[:place]) for cell in cells.values() for place in range(1, len(cell))]
+    if not jobs:
+        raise DatasetError("No group holds two of the photos that this protocol tests.")
+    counts = [len(others) for _, others in jobs]
+    scores = join_scores(run.map(_score_against_peers, (scoring, subjects), jobs, "Verifying"), counts)
+    first, second = np.repeat([probe for probe, _ in jobs], counts), np.concatenate([job[1] for job in jobs])
+    return Trials(first, second, np.zeros(len(first), bool), np.zeros(len(first), np.intp), scores)
 
 
-def _choose_gallery(test: PhotoSet, faces: Sequence[Face | FacegraphError], people: Integers) -> Integers:
-    """For each person in turn, the photo that the protocol enrols, else the one that is most frontal."""
-    turns = [abs(face.yaw) if isinstance(face, Face) else np.inf for face in faces]
-    order = np.lexsort((turns, [not photo.in_gallery for photo in test.photos]))
-    return order[np.unique(people[order], return_index=True)[1]]
-
-
-def _describe_all(
-    model: Model, faces: Sequence[Face | FacegraphError], workers: Workers, progress: Progress | None
-) -> list[DescribedFace | None]:
-    return list(
-        map(_or_raise, workers.map(_describe, model, faces, progress=progress, stage="Describing faces"))
-    )
+def join_scores(rows: Sequence[Scores], lengths: Sequence[int]) -> Scores:
+    """For each scorer, its rows end to end, with NaN for the rows that got no scores."""
+    return {
+        name: np.concatenate(
+            [
+                row[name] if row else np.full(length, np.nan)
+                for row, length in zip(rows, lengths, strict=True)
+            ],
+            dtype=np.float32,
+        )
+        for name in max(rows, key=len) or [FUSED]
+    }
 
 
 def _describe(model: Model, face: Face | FacegraphError) -> DescribedFace | None:
     return model.described([face])[0] if isinstance(face, Face) else None
 
 
-def _score_pair(
-    scoring: Scoring, pair: tuple[DescribedFace | None, DescribedFace | None]
-) -> dict[str, Floats]:
+def _score_pair(scoring: Scoring, pair: tuple[DescribedFace | None, DescribedFace | None]) -> Scores:
     first, second = pair
     if first is None or second is None:
         return {}
-    verification = scoring.model.scorer.verify(first, second, scoring.method)
-    return {FUSED: np.array([verification.score]), **_expert_scores(scoring, second, [first])}
+    score = scoring.model.scorer.verify(first, second, scoring.method).score
+    return {FUSED: np.array([score]), **scoring.of_experts(second, first.template, [first])}
 
 
-def _score_probe(
-    shared: tuple[Scoring, list[DescribedFace | None]], probe: DescribedFace | None
-) -> dict[str, Floats]:
-    scoring, gallery = shared
-    found = [subject for subject in gallery if subject]
-    if probe is None or not found:
+def _score_against_peers(shared: tuple[Scoring, Subjects], job: tuple[int, list[int]]) -> Scores:
+    (scoring, subjects), probe = shared, shared[1][job[0]]
+    faces = [face for position in job[1] if (face := subjects[position])]
+    if probe is None or not faces:
         return {}
-    scorer, templates = scoring.model.scorer, Templates.join(face.template for face in found)
-    fused = scorer.scores(probe.template, templates)[0]
-    best = np.argsort(-fused, kind="stable")[: SHORT_LIST[scoring.method]]
-    wanted = best[scorer.needs_second_look(probe.template, templates[best], scoring.method)].tolist()
-    fused = scorer.look_again(probe, templates, fused, {row: found[row] for row in wanted}, scoring.method)
-    rows = {FUSED: fused, **_expert_scores(scoring, probe, found)}
-    table = np.full((len(rows), len(gallery)), np.nan, np.float32)
-    table[:, [subject is not None for subject in gallery]] = list(rows.values())
-    return dict(zip(rows, table, strict=True))
-
-
-def _expert_scores(scoring: Scoring, probe: DescribedFace, others: list[DescribedFace]) -> dict[str, Floats]:
-    scorer, templates = scoring.model.scorer, Templates.join(other.template for other in others)
-    scores = {name: table[0] for name, table in scorer.expert_scores(probe.template, templates).items()}
-    if scoring.dense_alone and scorer.dense:
-        blank = np.zeros(len(others), np.float32)
-        scores["dense"] = scorer.look_again(probe, templates, blank, dict(enumerate(others)), "dense")
-    return scores
-
-
-def _tabulate(rows: list[dict[str, Floats]], width: int) -> dict[str, Floats]:
-    """For each scorer, its rows as one table, with NaN in those that got no scores."""
-    names = max(rows, key=len) or [FUSED]
-    return {
-        name: np.array([row.get(name, np.full(width, np.nan, np.float32)) for row in rows]) for name in names
-    }
-
-
-def _or_raise(outcome: Result | FacegraphError) -> Result:
-    # Once a face has been found, an error is the model's, not the photo's.
-    if isinstance(outcome, FacegraphError):
-        raise outcome
-    return outcome
+    scorer, others = scoring.model.scorer, Templates.join(face.template for face in faces)
+    wanted = {row: faces[row] for row in scorer.needs_second_look(probe.template, others, scoring.method)}
+    fused = scorer.look_again(probe, others, scorer.scores(probe.template, others)[0], wanted, scoring.method)
+    faceless = np.full(len(job[1]) - len(faces), np.nan)  # They were sorted first.
+    scores = {FUSED: fused, **scoring.of_experts(probe, others, faces)}
+    return {name: np.concatenate([faceless, row]) for name, row in scores.items()}

@@ -33,7 +33,7 @@ def page(findings: Findings) -> str:
     colour = panels.DECISION_COLOURS[findings.verification.decision]
     style = _STYLE.format(colour=colour, ink=panels.INK, grey=panels.GREY, alike=panels.ALIKE)
     body = f"<p>{escape(findings.summary)}</p><main>{''.join(pictures)}{nearest}</main>"
-    return html_page(findings.headline, style, body)
+    return html_page(findings.headline, style, body, command="explain")
 
 
 def _section(title: str, content: str, caption: str, *, wide: bool) -> str:

@@ -36,7 +36,7 @@ def poster(findings: Findings) -> bytes:
     _draw_nearest(
         _section(figure, panels.NEAREST_TITLE, panels.NEAREST_CAPTION, left, 5.35, width, 2), findings
     )
-    return to_png(figure)
+    return to_png(figure, command="explain")
 
 
 def _section(

@@ -9,7 +9,7 @@ from facegraph.base.arrays import Bytes, Floats
 
 DIRECTIONS = 8
 PATCH_CELLS = 4  # a patch is 4 x 4 cells
-MAP_PIXELS, MAP_CELLS = 64, 16
+MAP_CELL = 4  # pixels
 
 _FLAT = 0.15  # of the picture's mean gradient: weaker places are not blown up to full contrast
 _MIRRORED_DIRECTIONS = (4 - np.arange(DIRECTIONS)) % DIRECTIONS
@@ -49,20 +49,21 @@ def mirror_patches(grid: Floats) -> Floats:
     return grid.take(_MIRRORED_PATCH, axis=-1)[..., ::-1, :]
 
 
-def cell_map(image: Bytes) -> Floats:
-    """A square picture as (9, 16, 16): eight directions against their surroundings, and local brightness."""
-    small = np.asarray(cv2.resize(image, (MAP_PIXELS, MAP_PIXELS), interpolation=cv2.INTER_AREA), np.uint8)
-    cell = MAP_PIXELS / MAP_CELLS
-    cells = _pool(gradient_planes(small), tuple((np.arange(MAP_CELLS) + 0.5) * cell), cell).transpose(1, 0, 2)
+def cell_map(image: Bytes, side: int = 16) -> Floats:
+    """A square picture as (9, side, side): eight directions against their surroundings, and local brightness."""
+    pixels = side * MAP_CELL
+    small = np.asarray(cv2.resize(image, (pixels, pixels), interpolation=cv2.INTER_AREA), np.uint8)
+    centres = tuple((np.arange(side) + 0.5) * MAP_CELL)
+    cells = _pool(gradient_planes(small), centres, MAP_CELL).transpose(1, 0, 2)
     around = cv2.GaussianBlur(cells.sum(axis=0), (0, 0), 1.3)
     directions = np.sqrt(cells / (around + _FLAT * around.mean() + 1e-6))
-    levels = cv2.resize(np.log(small + np.float32(8)), (MAP_CELLS, MAP_CELLS), interpolation=cv2.INTER_AREA)
+    levels = cv2.resize(np.log(small + np.float32(8)), (side, side), interpolation=cv2.INTER_AREA)
     brightness = np.tanh(2 * (levels - cv2.GaussianBlur(levels, (0, 0), 2)))
     return np.concatenate([(directions - 0.3) * 4, brightness[None] * 2], dtype=np.float32)
 
 
 def mirror_cell_map(cells: Floats) -> Floats:
-    """What `cell_map` gives for the picture's mirror image, from (..., 9, 16, 16) of the picture itself."""
+    """What `cell_map` gives for the picture's mirror image, from (..., 9, side, side) of the picture itself."""
     return np.ascontiguousarray(cells[..., [*_MIRRORED_DIRECTIONS, DIRECTIONS], :, ::-1])
 
 

@@ -9,8 +9,8 @@ from facegraph.base.arrays import Bytes, Floats, Integers
 from facegraph.detection.face import CROP_SIZE, Face
 from facegraph.errors import TrainingError
 from facegraph.matching.default.learnt import LearntScorer, extra_score_of_new_strangers, fit_learnt_scorer
-from facegraph.matching.pairs import Correspondence, OrientedPair, orient, pose_key
-from facegraph.matching.printed import PrintedScorer, fit_printed_scorer
+from facegraph.matching.pairs import Correspondence, OrientedPair, Upright, orient, pose_key
+from facegraph.matching.printed import PrintedScorer, fit_printed_scorer, printed_preset
 from facegraph.matching.sampling import ReferenceFaces
 
 _STRANGER_PAIRS = {"default": 160, "him2009": 40}
@@ -50,7 +50,7 @@ class DenseExpert:
     def arrange(self, a: Face, b: Face) -> OrientedPair:
         """Two faces as the scorer takes them."""
         first, second = (a, b) if _leads(a, b) else (b, a)
-        return orient(first.crop, first.yaw, second.crop, second.yaw, self.poses)
+        return orient(Upright.of(first), Upright.of(second), self.poses)
 
 
 def _leads(a: Face, b: Face) -> bool:
@@ -59,7 +59,15 @@ def _leads(a: Face, b: Face) -> bool:
 
 
 def fit_dense_expert(
-    crops: Bytes, people: Integers, yaws: Floats, *, preset: str = "default", seed: int = 0
+    crops: Bytes,
+    people: Integers,
+    yaws: Floats,
+    *,
+    preset: str = "default",
+    one_level: bool = False,
+    hard: bool = False,
+    structure: bool = True,
+    seed: int = 0,
 ) -> DenseExpert:
     """Learn from reference faces. The result holds gradient histograms of a few of them, and no photo.
 
@@ -72,6 +80,8 @@ def fit_dense_expert(
         Degrees, as in `Face.yaw`.
     preset
         `default`, or `him2009` for the paper's texture and structure distances.
+    one_level, hard, structure
+        For `him2009`, the paper's ablations: no hierarchy; Eq. 2 in place of Eq. 3; the structure distance.
     """
     if (
         crops.shape != (len(people), CROP_SIZE, CROP_SIZE)
@@ -86,7 +96,13 @@ def fit_dense_expert(
     if preset not in _STRANGER_PAIRS:
         raise ValueError(f"unknown preset {preset!r}: choose from {', '.join(_STRANGER_PAIRS)}")
     reference = ReferenceFaces(crops, people, yaws, seed)
-    scorer = fit_learnt_scorer(reference) if preset == "default" else fit_printed_scorer(reference)
+    scorer = (
+        fit_learnt_scorer(reference)
+        if preset == "default"
+        else fit_printed_scorer(
+            reference, printed_preset(one_level=one_level, hard=hard), structure=structure
+        )
+    )
     strangers = {}
     for poses in reference.pose_pairs:
         pairs = reference.stranger_pairs(*poses, _STRANGER_PAIRS[preset])

@@ -1,7 +1,6 @@
 """The scorer of the 2009 paper: a weighted sum of its texture and structural distances."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from facegraph.base.arrays import Bytes, Floats
 from facegraph.detection.pose import FRONT
 from facegraph.matching.maps import Prepared, prepare
 from facegraph.matching.pairs import Correspondence, Oriented, pose_key
-from facegraph.matching.presets import PRESETS, Preset
+from facegraph.matching.presets import PRESETS, Level, Preset
 from facegraph.matching.pyramid import match
 from facegraph.matching.sampling import ReferenceFaces
 from facegraph.matching.shape import ShapeModel, fit_shape_model, local_distortion
@@ -17,6 +16,8 @@ from facegraph.matching.texture import WINDOW, texture_codes, window_distances
 
 # The template is the face inside the hair and ears, whose outlines would otherwise lead the match.
 _TOP, _LEFT, _HEIGHT, _WIDTH = 20, 20, 70, 60
+# The model that the paper starts from has blocks of 4 x 4.
+_ONE_LEVEL = Level(block=4, reach=(40, 40), blur=15, smoothness=0.005, iterations=2)
 _SHAPE_WEIGHT = 0.3
 _TRUE_PAIRS = 60
 _STRANGER_PAIRS = 20
@@ -46,7 +47,14 @@ class PrintedScorer:
         return Correspondence(in_crop, points + flow[tuple(points.T)], 1 - texture.ravel(), weights)
 
 
-def fit_printed_scorer(reference: ReferenceFaces, preset: Preset = PRESETS["him2009"]) -> PrintedScorer:
+def printed_preset(*, one_level: bool = False, hard: bool = False) -> Preset:
+    """The paper's settings, or those of its ablations: a single level, and the hard continuity of Eq. 2."""
+    paper = PRESETS["him2009"]
+    return replace(paper, levels=(_ONE_LEVEL,) if one_level else paper.levels, hard=hard)
+
+
+def fit_printed_scorer(reference: ReferenceFaces, preset: Preset, *, structure: bool = True) -> PrintedScorer:
+    """Without `structure`, the texture distance decides alone."""
     scorer = PrintedScorer(preset, {}, {})
     for poses in reference.pose_pairs:
         strangers = reference.stranger_pairs(*poses, _STRANGER_PAIRS)
@@ -55,7 +63,7 @@ def fit_printed_scorer(reference: ReferenceFaces, preset: Preset = PRESETS["him2
         distortions = np.array([local_distortion(_compare(*pair, preset)[0]) for pair in pairs])
         scorer.shapes[pose_key(*poses)] = fit_shape_model(distortions)
         spreads = np.std([scorer.distances(*pair) for pair in strangers], axis=0)
-        scorer.weights[pose_key(*poses)] = np.array([1, _SHAPE_WEIGHT]) / (spreads + 1e-6)
+        scorer.weights[pose_key(*poses)] = np.array([1, _SHAPE_WEIGHT * structure]) / (spreads + 1e-6)
     return scorer
 
 
@@ -74,6 +82,5 @@ def _compare(source: Oriented, target: Oriented, preset: Preset) -> tuple[Floats
     return flow, window_distances(source_codes[area], target_codes, flow)
 
 
-@lru_cache(128)
 def _features(face: Oriented, preset: Preset) -> tuple[Prepared, Bytes]:
-    return prepare(face.crop, preset), texture_codes(face.crop)
+    return face.remember(preset, lambda: (prepare(face.crop, preset), texture_codes(face.crop)))

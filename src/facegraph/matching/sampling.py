@@ -6,7 +6,7 @@ import numpy as np
 
 from facegraph.base.arrays import Bytes, Floats, Integers, first_rows
 from facegraph.detection.pose import POSE_YAWS, nearest_pose
-from facegraph.matching.pairs import Oriented, OrientedPair, orient
+from facegraph.matching.pairs import Oriented, OrientedPair, Upright, orient
 
 _FEWEST_PEOPLE = 3
 
@@ -15,7 +15,8 @@ class ReferenceFaces:
     """Labelled crops, sorted by pose. A pose that too few people show is merged into its neighbour."""
 
     def __init__(self, crops: Bytes, people: Integers, yaws: Floats, seed: int) -> None:
-        self._crops, self._people, self._yaws = crops, people, yaws
+        self._faces = [Upright(crop, yaw, {}) for crop, yaw in zip(crops, yaws, strict=True)]
+        self._people = people
         self._random = np.random.default_rng(seed)
         self.poses = list(POSE_YAWS)
         while True:
@@ -58,6 +59,4 @@ class ReferenceFaces:
         return self._random.permutation(np.flatnonzero(self._pose_of == pose))
 
     def _pair(self, source: int, target: int) -> OrientedPair:
-        return orient(
-            self._crops[source], self._yaws[source], self._crops[target], self._yaws[target], self.poses
-        )
+        return orient(self._faces[source], self._faces[target], self.poses)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from facegraph import detection
 from facegraph.base.arrays import Floats
 from facegraph.base.files import StrPath
-from facegraph.base.options import DetectorName
+from facegraph.base.options import DetectorName, Method
 from facegraph.detection import Detector, Face
 from facegraph.detection.quality import flaw, shows_a_face
 from facegraph.errors import GalleryError, NoFaceError
@@ -83,7 +83,8 @@ class Model:
 
     @cached_property
     def scorer(self) -> Scorer:
-        return Scorer(self.identity, self.calibration, self.experts.dense)
+        usual: Method = "dense" if self.recipe == "him2009" else "auto"
+        return Scorer(self.identity, self.calibration, self.experts.dense, usual)
 
     def save(self, path: StrPath) -> None:
         """Write the model as one file, readable by its owner alone."""

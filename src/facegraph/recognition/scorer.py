@@ -49,6 +49,11 @@ class Scorer:
     identity: str
     calibration: Calibration
     dense: DenseExpert | None = None
+    usual_method: Method = "auto"
+
+    def meant(self, method: Method) -> Method:
+        """What a method stands for: "auto" is "dense" in the 2009 paper's recipe."""
+        return self.usual_method if method == "auto" else method
 
     def expert_scores(self, a: Templates, b: Templates) -> dict[str, Floats]:
         """The (na, nb) raw scores of the graph and of the network, as far as the model has them."""
@@ -80,7 +85,7 @@ class Scorer:
 
     def needs_second_look(self, probe: Templates, others: Templates, method: Method) -> list[int]:
         """The rows of `others` whose faces the dense matcher should see."""
-        if method == "dense":
+        if self.meant(method) == "dense":
             if self.dense is None:
                 raise ModelError("This model has no dense matcher. Choose another method.")
             return list(range(len(others)))
@@ -104,7 +109,7 @@ class Scorer:
         looked_at = others[rows]
         offsets = probe.template.offsets + looked_at.offsets
         dense = self.dense.score(probe, list(faces.values()))[None]
-        evidence = [dense] if method == "dense" else [(scores[rows] + offsets)[None], dense]
+        evidence = [dense] if self.meant(method) == "dense" else [(scores[rows] + offsets)[None], dense]
         fusion = self._fusion(method)
         revised[rows] = fusion(evidence, probe.template.conditions, looked_at.conditions)[0] - offsets
         return revised
@@ -170,8 +175,8 @@ class Scorer:
         """The first step of naming a face. The caller then fetches the faces of the rows that are wanted."""
         scores = self.scores(probe, pool.templates)[0]
         order = np.argsort(-scores, kind="stable")
-        rows = order[first_rows(pool.people[order])][: max(top, SHORT_LIST[method])]
-        wanted = self.needs_second_look(probe, pool.templates[rows[: SHORT_LIST[method]]], method)
+        rows = order[first_rows(pool.people[order])][: max(top, SHORT_LIST[self.meant(method)])]
+        wanted = self.needs_second_look(probe, pool.templates[rows[: SHORT_LIST[self.meant(method)]]], method)
         return ShortList(rows, scores[rows], wanted)
 
     def name(
@@ -201,4 +206,4 @@ class Scorer:
 
     def _fusion(self, method: Method) -> Fusion:
         fusions = {"dense": self.calibration.dense, "auto": self.calibration.both}
-        return fusions.get(method) or self.calibration.templates
+        return fusions.get(self.meant(method)) or self.calibration.templates

@@ -14,7 +14,7 @@ KINDS = {
     "Fusion": ("recognition.calibration.Fusion", "weights offsets true_scores"),
     "Embedder": (
         "networks.embedder.Embedder",
-        "name dimension onnx mean scale bgr centre profile_shift kind",
+        "name dimension onnx mean scale bgr centre profile_shift kind size sample",
     ),
     "DenseExpert": ("matching.expert.DenseExpert", "poses scorer strangers"),
     "LearntScorer": ("matching.default.learnt.LearntScorer", "mean_faces views metrics"),

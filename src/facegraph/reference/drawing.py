@@ -8,6 +8,7 @@ import numpy as np
 
 from facegraph.base.arrays import Floats
 from facegraph.base.files import StrPath, private_file
+from facegraph.base.marks import mark
 from facegraph.base.wording import shortened
 from facegraph.errors import FacegraphError
 from facegraph.reference.graph import centralities
@@ -62,9 +63,10 @@ def draw_graph(edges: Floats, labels: Sequence[str], path: StrPath) -> None:
         panels[name].set_yticks(rows, [names[node] for node in leaders[name]], size=8, parse_math=False)
         panels[name].ticklabel_format(axis="x", scilimits=(-2, 2))
         panels[name].set_title(f"Highest {name}")
+    maker_key = "Software" if file_format == "png" else "Creator"
     with private_file(path) as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
-        figure.savefig(file, format=file_format, dpi=110)
+        figure.savefig(file, format=file_format, dpi=110, metadata={maker_key: mark("models show")})
 
 
 def _layout(weights: Floats) -> Floats:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from facegraph.base.arrays import Bytes, Floats, Integers
+from facegraph.base.supplied import SuppliedFunctions, name_of, patterned
 from facegraph.detection.face import CROP_SIZE
 from facegraph.errors import ModelError, TrainingError
 from facegraph.features import fplbp, lbp, lgbp
@@ -22,7 +23,7 @@ BUILT_IN: dict[str, FeatureFunction] = {
     "lgbp": lambda crop, regions: region_histograms(lgbp(crop), regions, bins=UNIFORM_CODES),
     "fplbp": lambda crop, regions: region_histograms(fplbp(crop), regions, bins=FOUR_PATCH_CODES),
 }
-_supplied: list[FeatureFunction] = []
+_supplied = SuppliedFunctions(patterned(CROP_SIZE, CROP_SIZE), grid(2))
 
 
 def supply_features(function: FeatureFunction) -> None:
@@ -30,8 +31,7 @@ def supply_features(function: FeatureFunction) -> None:
 
     A model file holds no code. It holds what the function made of a test pattern, and is recognised by that.
     """
-    if function not in _supplied:
-        _supplied.append(function)
+    _supplied.add(function)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +47,8 @@ class RegionFeatures:
             if features not in BUILT_IN:
                 raise TrainingError(f"Unknown features {features!r}: choose from {', '.join(BUILT_IN)}.")
             return cls(features)
-        name = getattr(features, "__qualname__", type(features).__name__)
-        own = cls(name, _checked(name, features(*_test_pattern()), len(grid(2))))
+        name = name_of(features)
+        own = cls(name, _checked(name, _supplied.sample(features), len(grid(2))))
         supply_features(features)
         vars(own)["_own_function"] = features  # so that it travels with the model to a cluster's workers
         return own
@@ -62,21 +62,13 @@ class RegionFeatures:
 
     @cached_property
     def _own_function(self) -> FeatureFunction:
-        sample = np.asarray(self.sample)
-        for function in reversed(_supplied):
-            output = np.asarray(function(*_test_pattern()))
-            if output.shape == sample.shape and np.allclose(output, sample, rtol=1e-4, atol=1e-6):
-                return function
+        if function := _supplied.find(np.asarray(self.sample)):
+            return function
         raise ModelError(
             f"This model needs the feature function {self.name!r}, and a model file holds no code. "
             "Use it from Python, after passing that same function to "
             "facegraph.reference.region_features.supply_features."
         )
-
-
-def _test_pattern() -> tuple[Bytes, Integers]:
-    squares = np.arange(CROP_SIZE**2).reshape(CROP_SIZE, CROP_SIZE) ** 2
-    return (squares % 251).astype(np.uint8), grid(2)
 
 
 def _checked(name: str, output: Floats, region_count: int) -> Floats:

@@ -61,8 +61,10 @@ def _reduced(vectors: Floats, projection: Floats | None) -> Floats:
 def _principal_axes(crops: Bytes, features: RegionFeatures, seed: int) -> Floats | None:
     if features(crops[0], grid(2)).shape[1] <= _MOST_NUMBERS:
         return None
-    from sklearn.utils.extmath import randomized_svd
+    from scipy.linalg import eigh
 
     chosen = np.random.default_rng(seed).permutation(len(crops))[:_PCA_PHOTOS]
     sample = np.concatenate([correlation_vectors(features(crop, _REGIONS)) for crop in crops[chosen]])
-    return np.ascontiguousarray(randomized_svd(sample, _MOST_NUMBERS, n_iter=2, random_state=seed)[2].T)
+    length = sample.shape[1]
+    axes = eigh(sample.T @ sample, subset_by_index=(length - _MOST_NUMBERS, length - 1))[1]
+    return np.ascontiguousarray(axes[:, ::-1])

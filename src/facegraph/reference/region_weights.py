@@ -1,14 +1,11 @@
 """Weights for the face's regions, found by a genetic algorithm (2014 paper, Section III.B.1)."""
 
-import logging
-from typing import Any
-
 import numpy as np
 
 from facegraph.base.arrays import Booleans, Floats, Integers
 from facegraph.reference.overlap import correlation_vectors
 
-_POPULATION = 32
+_POPULATION, _PARENTS = 32, 8
 _MUTATION_RATE = 0.1
 _MUTATION_SIZE = 0.3
 
@@ -28,8 +25,6 @@ def learn_region_weights(overlaps: Floats, people: Integers, *, generations: int
     (regions,) float32, 0 to 1
         On these photos they verify no worse than equal weights, which are in the first generation.
     """
-    import pygad
-
     first, second = np.triu_indices(len(people), 1)
     same = people[first] == people[second]
     if same.all() or not same.any():
@@ -38,32 +33,29 @@ def learn_region_weights(overlaps: Floats, people: Integers, *, generations: int
     by_region -= by_region.mean(axis=1, keepdims=True)
     rng = np.random.default_rng(seed)
 
-    def accuracies(_search: Any, population: Floats, _positions: Any) -> list[float]:
+    def accuracies(population: Floats) -> list[float]:
         descriptors = correlation_vectors(np.tensordot(population.astype(np.float32), by_region, 1))
         return [_balanced_accuracy((basis @ basis.T)[first, second], same) for basis in descriptors]
 
-    def mutate(offspring: Floats, _search: Any) -> Floats:
-        steps = rng.normal(0, _MUTATION_SIZE, offspring.shape) * (
-            rng.random(offspring.shape) < _MUTATION_RATE
-        )
-        return np.asarray(np.clip(offspring + steps, 0, 1))
-
     population = rng.random((_POPULATION, len(by_region)))
     population[0] = 0.5
-    search = pygad.GA(
-        num_generations=generations,
-        num_parents_mating=_POPULATION // 4,
-        fitness_func=accuracies,
-        fitness_batch_size=_POPULATION,
-        initial_population=population,
-        crossover_type="two_points",
-        mutation_type=mutate,
-        random_seed=seed,
-        suppress_warnings=True,
-        logger=logging.getLogger(__name__),
-    )
-    search.run()
-    return np.asarray(search.best_solution(search.last_generation_fitness)[0], np.float32)
+    fitness = np.array(accuracies(population))
+    for _ in range(generations):
+        best = np.argsort(-fitness, kind="stable")[:_PARENTS]
+        children = _offspring(population[best], rng)
+        population = np.vstack([population[best[0]], children])
+        fitness = np.r_[fitness[best[0]], accuracies(children)]
+    return np.asarray(population[fitness.argmax()], np.float32)
+
+
+def _offspring(parents: Floats, rng: np.random.Generator) -> Floats:
+    """Two-point crossover of random couples, then mutation. One place is left for the best parent."""
+    count, genes = _POPULATION - 1, np.arange(parents.shape[1])
+    mothers, fathers = rng.choice(parents, (2, count))
+    start, end = np.sort(rng.integers(len(genes) + 1, size=(2, count, 1)), axis=0)
+    children = np.where((start <= genes) & (genes < end), fathers, mothers)
+    steps = rng.normal(0, _MUTATION_SIZE, children.shape) * (rng.random(children.shape) < _MUTATION_RATE)
+    return np.asarray(np.clip(children + steps, 0, 1))
 
 
 def _balanced_accuracy(scores: Floats, same: Booleans) -> float:

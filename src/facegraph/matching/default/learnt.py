@@ -14,7 +14,7 @@ from facegraph.matching.default.views import FaceInView, View, fit_view, matched
 from facegraph.matching.pairs import Correspondence, Oriented, OrientedPair, pose_key
 from facegraph.matching.sampling import ReferenceFaces
 
-_CACHED_FACES = 512  # About 70 MB.
+_CACHED_FACES = 512
 _MEAN_FACES = 100
 _TURN_PAIRS = 150
 _METRIC_PAIRS = 600
@@ -91,8 +91,11 @@ def _pose_pair(scorer: LearntScorer, source_pose: str, target_pose: str) -> _Pos
     )
 
 
-@lru_cache(_CACHED_FACES)
 def _embed(poses: _PosePair, face: Oriented, side: int) -> _Embedded:
+    return face.remember((poses, side), lambda: _embed_afresh(poses, face, side))
+
+
+def _embed_afresh(poses: _PosePair, face: Oriented, side: int) -> _Embedded:
     view = poses.views[side]
     shown = view.show(poses.mean_faces[side].align(face, view.turn), poses.views[TARGET])
     vectors = poses.metric.embed(grid_patches(cell_grid(shown.histograms)), side)

@@ -5,7 +5,6 @@ Every crop here looks ahead or to the picture's right; callers mirror the others
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -46,15 +45,10 @@ class MeanFace:
 
     def locate(self, face: Oriented, points: Floats) -> Floats:
         """Where (row, column) points of the mean face lie in a face's crop."""
-        return _place(points, _cached_placement(self, face))
+        return _place(points, face.remember(self, lambda: self.placement(face.crop)))
 
     def align(self, face: Oriented, turn: Floats = NO_TURN) -> Bytes:
         return sample(face.crop, self.locate(face, turn), cv2.INTER_CUBIC)
-
-
-@lru_cache(1024)
-def _cached_placement(mean_face: MeanFace, face: Oriented) -> Floats:
-    return mean_face.placement(face.crop)
 
 
 def _place(points: Floats, placement: Floats) -> Floats:

@@ -84,8 +84,8 @@ def train_on_faces(faces: Sequence[Face], people: Sequence[str], **options: Any)
         "progress": asked.progress,
     }
 
-    if asked.embedder:
-        asked = replace(asked, embedder=fit_embedder(asked.embedder, faces, numbers))
+    if asked.network:
+        asked = replace(asked, embedder=fit_embedder(asked.network, faces, numbers))
     folds = _deal_into_folds(numbers, asked.seed)
     rounds = []
     for fold in range(_FOLDS):

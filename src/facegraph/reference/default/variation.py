@@ -55,7 +55,7 @@ def casual_copy(crop: Bytes, yaw: float, random: np.random.Generator) -> Bytes:
         outside = np.clip((radius + 0.1 * field(4) - random.uniform(0.6, 1)) * 8, 0, 1)
         backdrop = random.uniform(0.1, 0.6) * (1 + 0.6 * np.tanh(2 * field(int(random.integers(3, 12)))))
         grey += outside * (backdrop - grey)
-    copy = _through_a_camera(np.asarray(grey), random)
+    copy = through_a_camera(np.asarray(grey), random)
     return cut_tightly(copy, random)[0] if random.random() < 0.25 else copy
 
 
@@ -68,7 +68,7 @@ def _generic_depth(down: Floats, across: Floats, radius: Floats, yaw: float) -> 
     return np.asarray(depth)
 
 
-def _through_a_camera(grey: Floats, random: np.random.Generator) -> Bytes:
+def through_a_camera(grey: Floats, random: np.random.Generator) -> Bytes:
     soft = cv2.GaussianBlur(grey, (0, 0), random.uniform(0.3, 1.2))
     sharpened = soft + (soft - cv2.GaussianBlur(soft, (0, 0), 2)) * 1.5 * random.random() ** 2
     noisy = np.clip(255 * sharpened + random.normal(0, random.uniform(0, 3), grey.shape), 0, 255)

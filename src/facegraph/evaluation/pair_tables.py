@@ -1,0 +1,67 @@
+"""A user's own table of labelled pairs."""
+
+import os
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from facegraph.base.tables import read_pairs
+from facegraph.evaluation.datasets import DatasetError, LabelledPhoto, Pair
+
+_FOLDS = 10
+_LABELS = dict.fromkeys(("1", "1.0", "true", "yes", "same"), True) | dict.fromkeys(
+    ("0", "0.0", "false", "no", "different"), False
+)
+
+
+def read_labelled_pairs(table: Path) -> list[Pair]:
+    """The rows of a CSV file with the columns `a`, `b`, `same` and, if wanted, `fold`.
+
+    Paths are relative to the table. Photos that true pairs link are one person, named after the first of them.
+    """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    rows = read_pairs(table, extra=("same", "fold"))
+    for row in rows:
+        if row.error:
+            raise DatasetError(str(row.error))
+        if row.extra["same"].lower() not in _LABELS:
+            raise DatasetError(f"{row.place}: the column same needs 1 or 0, not {row.extra['same']!r}")
+    same = np.array([_LABELS[row.extra["same"].lower()] for row in rows], bool)
+    if min(same.sum(), (~same).sum()) < 2:
+        raise DatasetError(f"{table} needs at least two pairs of one person, and two of different people.")
+
+    cells = [os.path.normpath(cell) for row in rows for cell in (row.a, row.b)]
+    names, ends = np.unique(cells, return_inverse=True)
+    ends = ends.reshape(-1, 2)
+    people = connected_components(coo_array((same[same], tuple(ends[same].T)), (len(names),) * 2))[1]
+    first_names = names[np.unique(people, return_index=True)[1]][people]
+    photos = [
+        LabelledPhoto(table.parent / name, person)
+        for name, person in zip(names.tolist(), first_names.tolist(), strict=True)
+    ]
+    folds = _folds([row.extra["fold"] for row in rows], same.tolist(), table)
+    pairs = [Pair(photos[a], photos[b], fold) for (a, b), fold in zip(ends, folds, strict=True)]
+    for row, pair, labelled_same in zip(rows, pairs, same, strict=True):
+        if pair.same != labelled_same:
+            raise DatasetError(
+                f"{row.place}: called different people, though other rows make them one person"
+            )
+    return pairs
+
+
+def _folds(cells: list[str], same: list[bool], table: Path) -> list[int]:
+    if any(cells):
+        if not all(cells) or len(set(cells)) < 2:
+            raise DatasetError(
+                f"{table}: fill the column fold in every row, with two or more different folds."
+            )
+        return np.unique(cells, return_inverse=True)[1].tolist()
+    # Runs of rows, since a table's neighbouring pairs often share a person. Each fold gets both kinds.
+    totals, seen, folds = Counter(same), Counter[bool](), []
+    for kind in same:
+        folds.append(seen[kind] * min(_FOLDS, *totals.values()) // totals[kind])
+        seen[kind] += 1
+    return folds

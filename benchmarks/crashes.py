@@ -25,7 +25,7 @@ import numpy as np
 import facegraph
 from facegraph.base.parallel import Workers
 from facegraph.base.threads import single_threaded_libraries
-from facegraph.gallery import Gallery, enrolment, reindexing
+from facegraph.gallery import Gallery, batches, reindexing
 
 PEOPLE = [f"Person number {number}" for number in range(8)]
 STAYING, PASSING = PEOPLE[:4], PEOPLE[4:]
@@ -122,7 +122,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     chance = random.Random(arguments.seed)
-    enrolment.BATCH_FACES = reindexing.BATCH_FACES = 2  # Several commits a job, as in a large one.
+    batches.BATCH_ITEMS = reindexing.BATCH_FACES = 2  # Several commits a job, as in a large one.
 
     with tempfile.TemporaryDirectory() as temporary, single_threaded_libraries():
         folder = Path(temporary)

@@ -1,6 +1,8 @@
+import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +10,14 @@ from PIL import Image
 
 from facegraph.base.threads import single_threaded_libraries
 from facegraph.gallery import Gallery
+
+ALBUM = {
+    "both": ("Grace", "Eileen"),
+    "eileen-1": ("Eileen",),
+    "eileen-2": ("Eileen",),
+    "grace-1": ("Grace",),
+    "grace-2": ("Grace",),
+}
 
 
 @pytest.fixture(autouse=True)
@@ -57,6 +67,69 @@ def gallery(enrolled_bytes, tmp_path):
     path.write_bytes(enrolled_bytes)
     with Gallery(path) as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def paste(photos):
+    """Write a photo of some people side by side. Each `shade` gives another picture of the same faces."""
+
+    def write(path, *names, shade=0, **saving):
+        pixels = np.full((200, 180 * len(names) + 60, 3), 90, np.uint8)
+        for place, name in enumerate(names):
+            pixels[20:180, 180 * place + 20 : 180 * place + 180] = Image.open(photos[name][0])
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray((pixels * (1 - shade / 25)).astype(np.uint8)).save(path, **{"quality": 95, **saving})
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def scanned_once(paste, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("library")
+    for shade, (stem, names) in enumerate(ALBUM.items()):
+        paste(folder / "album" / f"{stem}.jpg", *names, shade=shade)
+    with Gallery(folder / "library.db", model="builtin") as gallery, single_threaded_libraries():
+        assert [file.faces for file in gallery.scan(folder / "album")] == [2, 1, 1, 1, 1]
+    return folder
+
+
+@pytest.fixture
+def album(scanned_once, tmp_path):
+    """both.jpg, eileen-1.jpg, eileen-2.jpg, grace-1.jpg and grace-2.jpg."""
+    return shutil.copytree(scanned_once / "album", tmp_path / "album")
+
+
+@pytest.fixture
+def library(scanned_once, album, tmp_path, sql):
+    """A gallery that has scanned `album`, and in which nobody has a name yet."""
+    path = shutil.copy(scanned_once / "library.db", tmp_path / "library.db")
+    for table in ("files", "photos", "folders"):
+        moved = f"UPDATE {table} SET path = CAST(replace(CAST(path AS TEXT), ?, ?) AS BLOB)"
+        sql(path, moved, str(scanned_once), str(tmp_path))
+    with Gallery(path) as opened:
+        yield opened
+
+
+@pytest.fixture
+def face_in(library):
+    """The id of a photo's face, counted from the left."""
+
+    def find(stem, place=0, gallery=library):
+        (photo,) = (photo for photo in gallery.find() if Path(photo.path).stem == stem)
+        return sorted(gallery.photo(photo.id).faces, key=lambda face: face.box.x)[place].id
+
+    return find
+
+
+@pytest.fixture
+def states(library):
+    """Each photo of a person, by its stem, with the state of their face in it."""
+
+    def find(name, gallery=library):
+        return {Path(photo.path).stem: photo.faces[0].state for photo in gallery.find(name, suggested=True)}
+
+    return find
 
 
 @pytest.fixture(scope="session")

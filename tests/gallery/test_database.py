@@ -46,7 +46,7 @@ def test_a_gallery_is_one_file_for_its_owner_alone(tmp_path, photos, existed):
         (lambda data: b"x", "not a facegraph gallery"),
         (lambda data: b"some notes\n" * 500, "not a facegraph gallery"),
         (lambda data: data[:68] + bytes(4) + data[72:], "not a facegraph gallery"),
-        (lambda data: data[:60] + (2).to_bytes(4) + data[64:], "Upgrade"),
+        (lambda data: data[:60] + (99).to_bytes(4) + data[64:], "Upgrade"),
         (lambda data: data[: len(data) // 2], "damaged"),
         (lambda data: data[:-100], "damaged"),
         (lambda data: data[:16384] + b"\xff" * 8192 + data[24576:], "damaged"),

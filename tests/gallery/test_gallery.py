@@ -8,7 +8,7 @@ from PIL import Image
 
 import facegraph
 from facegraph.errors import GalleryError, NoFaceError, PhotoError
-from facegraph.gallery import Gallery, InvalidNameError, NameTakenError, NotEnrolledError, enrolment
+from facegraph.gallery import Gallery, InvalidNameError, NameTakenError, NotEnrolledError, batches
 from facegraph.images import read_photo
 
 BLANK = np.full((120, 120, 3), 128, np.uint8)
@@ -54,7 +54,7 @@ def test_enroll_adds_all_or_nothing(gallery, photos):
 
 
 def test_bulk_enrolment_reports_each_photo_in_order_once_it_is_committed(gallery, photos, monkeypatch):
-    monkeypatch.setattr(enrolment, "BATCH_FACES", 2)
+    monkeypatch.setattr(batches, "BATCH_ITEMS", 2)
     new = photos["Eileen"][1]
     items = [
         ("A", new),

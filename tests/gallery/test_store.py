@@ -3,6 +3,7 @@
 import random
 import re
 
+from facegraph.gallery import naming
 from facegraph.store import queries
 from facegraph.store.crops import StoredFace
 from facegraph.store.database import Database
@@ -51,12 +52,12 @@ def test_no_mix_of_changes_leaves_a_copy_of_what_was_erased(tmp_path):
             name, other = chance.sample(list(marks), 2)
             person = queries.require_person(connection, name)
             if action < 0.85:
-                queries.erase_faces(connection, person, queries.origins(connection, person).values())
+                naming.forget(connection, person)
                 del marks[name]
             else:
                 other = other if action < 0.92 else padded(mark(), 60)
                 into = queries.find_person(connection, other) or queries.add_person(connection, other)
-                queries.move_faces(connection, person, into)
+                naming.merge(connection, person, into)
                 marks.setdefault(other, []).extend(marks.pop(name))
         assert queries.people(connection) == {name: len(parts) // 4 for name, parts in marks.items()}
     database.close()

@@ -1,10 +1,6 @@
 """The table of commands, and the one place where an exception becomes an exit status."""
 
-import atexit
 import functools
-import gc
-import io
-import os
 import sys
 import traceback
 from collections.abc import Callable
@@ -21,9 +17,11 @@ from facegraph.cli import (
     faces,
     group,
     identify,
+    library,
     models,
     options,
     people,
+    scan,
     serve,
     terminal,
     train,
@@ -35,8 +33,17 @@ from facegraph.errors import FacegraphError
 Command = Callable[..., Status | None]
 
 _PANELS: dict[str, list[Command]] = {
-    "Recognise": [
+    "Sort a photo library": [
         demo.demo,
+        scan.scan,
+        library.groups,
+        library.name,
+        library.reject,
+        library.hide,
+        library.find,
+        scan.xmp,
+    ],
+    "Recognise": [
         faces.faces,
         verify.verify,
         explain.explain,
@@ -57,14 +64,6 @@ _PANELS: dict[str, list[Command]] = {
     ],
     "Models": [train.train, evaluate.evaluate],
 }
-
-
-def main(arguments: list[str] | None = None) -> None:
-    """Run the command line, and exit with its status."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A name may be in a script that the console lacks.
-    atexit.register(gc.freeze)  # Collecting what is about to be freed anyway takes a tenth of a `verify`.
-    build_app()(arguments, prog_name="facegraph")
 
 
 def build_app() -> typer.Typer:
@@ -110,8 +109,6 @@ def _exiting(command: Command) -> Callable[..., None]:
     def run(**options: Any) -> None:
         try:
             sys.exit(int(command(**options) or Status.DONE))
-        except BrokenPipeError:  # The reader has left, as `head` does. Keep the last flush from failing too.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         except (FacegraphError, OSError) as error:
             terminal.error(error)
         except Exception:

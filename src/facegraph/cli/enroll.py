@@ -36,9 +36,9 @@ def enroll(
     added = failures = 0
     people = set()
     with (
-        Gallery(gallery_path, model=model) as gallery,
-        Workers(jobs, cluster) as workers,
         terminal.progress_bars() as progress,
+        Gallery(gallery_path, model=model, progress=progress) as gallery,
+        Workers(jobs, cluster) as workers,
     ):
         announce(gallery.model)
         for done, outcome in enumerate(

@@ -66,7 +66,7 @@ def identify(
     """Name the faces in photos from a gallery. Strangers are "unknown"."""
     from facegraph.base.parallel import Workers
     from facegraph.gallery import Gallery
-    from facegraph.store.queries import normal_name
+    from facegraph.store.names import normal_name
 
     wanted = list(dict.fromkeys(map(normal_name, person or [])))
     # Before the gallery is open: it may lie among the photos, and closing a file drops SQLite's locks on it.

@@ -1,16 +1,45 @@
-"""Enrolled people: the SQLite file that holds them, and the search over it."""
+"""People and scanned photos: the gallery that holds them, and the searches over it."""
 
 from facegraph.gallery.enrolment import Enrolment
 from facegraph.gallery.gallery import Gallery
-from facegraph.store.errors import InvalidNameError, NameTakenError, NoGalleryError, NotEnrolledError
+from facegraph.gallery.results import (
+    Group,
+    LibraryFace,
+    LibraryPhoto,
+    Page,
+    Person,
+    Scanned,
+    Sidecar,
+    Summary,
+)
+from facegraph.store.errors import (
+    AmbiguousError,
+    DamagedFacesError,
+    InvalidNameError,
+    NameTakenError,
+    NoGalleryError,
+    NotEnrolledError,
+    NotFoundError,
+)
 from facegraph.store.queries import EnrolledPhoto
 
 __all__ = [
+    "AmbiguousError",
+    "DamagedFacesError",
     "EnrolledPhoto",
     "Enrolment",
     "Gallery",
+    "Group",
     "InvalidNameError",
+    "LibraryFace",
+    "LibraryPhoto",
     "NameTakenError",
     "NoGalleryError",
     "NotEnrolledError",
+    "NotFoundError",
+    "Page",
+    "Person",
+    "Scanned",
+    "Sidecar",
+    "Summary",
 ]

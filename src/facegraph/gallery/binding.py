@@ -1,7 +1,9 @@
 """Which model a gallery uses. Templates of two models must never meet, in a search or in a file."""
 
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from sqlite3 import Connection
 
 from facegraph.base.files import StrPath
 from facegraph.base.options import Progress
@@ -44,6 +46,14 @@ class ModelBinding:
         if header.model_name == UNSAVED:
             self.record_saved_name()
         return model
+
+    @contextmanager
+    def writing(self, model: Model) -> Iterator[Connection]:
+        """A change that adds templates of `model`, to a gallery that need not exist yet."""
+        with self._database.writing(create=True) as connection:
+            if not queries.claim(connection, model.name, model.identity):
+                raise GalleryError(f"{self._database.path} has just moved to another model. Run this again.")
+            yield connection
 
     def use(self, model: Model) -> None:
         self.asked = self._loaded = model

@@ -2,27 +2,25 @@
 
 import hashlib
 import os
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import tee
 from pathlib import Path
+from sqlite3 import Connection
 from typing import NamedTuple
 
 from facegraph.base.parallel import Workers
 from facegraph.detection.face import Face
 from facegraph.errors import FacegraphError
+from facegraph.gallery.batches import batches
 from facegraph.gallery.binding import ModelBinding
 from facegraph.images import NamedBytes, Photo, in_memory, read_photo
 from facegraph.recognition.model import Model
-from facegraph.store import queries
+from facegraph.store import names, queries
 from facegraph.store.crops import Origin, StoredFace, describe_crops, pack
 from facegraph.store.database import Database
-
-# A commit waits for the disk several times. A crash loses at most this much work, none of it acknowledged.
-BATCH_FACES = 256
-BATCH_SECONDS = 1.0
+from facegraph.store.errors import NotEnrolledError
 
 
 @dataclass(frozen=True)
@@ -74,17 +72,45 @@ def read_origin(photo: Photo | Face, face: int | None = None) -> tuple[Photo | F
     return photo, Origin(digest.hexdigest(), face or 1, source)
 
 
-def plan(
-    database: Database, name: str, photo: Photo | Face, *, cropped: bool, face: int | None
-) -> Job | None:
-    """The work that a photo needs: none if this person has it already."""
-    name = queries.normal_name(name)
-    photo, origin = read_origin(photo, face)
-    if database.exists():
-        with database.reading() as connection:
-            if queries.holds(connection, name, origin.digest, origin.number):
-                return None
-    return photo, name, origin, cropped, face
+class Roll:
+    """Whom each name meant when an enrolment first met it, so that one who is forgotten meanwhile stays so."""
+
+    def __init__(self, database: Database, expected: Iterable[str] = ()) -> None:
+        self._database = database
+        self._people: dict[str, int] = {}
+        if database.exists():
+            with database.reading() as connection:
+                for name in expected:
+                    with suppress(FacegraphError):  # It is raised again for each of that name's photos.
+                        self._person(connection, names.normal_name(name))
+
+    def plan(self, name: str, photo: Photo | Face, *, cropped: bool, face: int | None) -> Job | None:
+        """The work that a photo needs: none if this person has it already."""
+        name = names.normal_name(name)
+        photo, origin = read_origin(photo, face)
+        person = None
+        if self._database.exists():
+            with self._database.reading() as connection:
+                person = self._person(connection, name)
+                if queries.holds(connection, person, origin.digest, origin.number):
+                    return None
+        return photo, name if person else names.new_name(name), origin, cropped, face
+
+    def add(self, connection: Connection, entry: Entry) -> bool | FacegraphError:
+        try:
+            person = self._person(connection, entry.name) or queries.add_person(connection, entry.name)
+        except FacegraphError as error:
+            return error
+        self._people[names.name_key(entry.name)] = person
+        return queries.add_enrolled(connection, person, entry.crop, entry.template)
+
+    def _person(self, connection: Connection, name: str) -> int | None:
+        key = names.name_key(name)
+        if key in self._people and not queries.name_of(connection, self._people[key]):
+            raise NotEnrolledError(f"{name!r} was forgotten or renamed during this enrolment.")
+        if person := queries.find_person(connection, name):
+            self._people.setdefault(key, person)
+        return person
 
 
 def prepare(model: Model, job: Job | FacegraphError | None) -> Entry | None:
@@ -99,18 +125,16 @@ def prepare(model: Model, job: Job | FacegraphError | None) -> Entry | None:
     return Entry(name, pack(face, origin, model), template, model.identity)
 
 
-def commit(database: Database, binding: ModelBinding, entries: Sequence[Entry]) -> list[bool]:
+def commit(
+    database: Database, binding: ModelBinding, roll: Roll, entries: Sequence[Entry]
+) -> list[bool | FacegraphError]:
     """Add faces in one transaction, and say which were new."""
     while entries:
         model = binding.current()
         entries = [_described_by(model, entry) for entry in entries]
         with database.writing(create=True) as connection:
-            identity = queries.header(connection).model_identity
-            if identity is None:
-                queries.set_model(connection, model.name, model.identity)
-            elif identity != model.identity:
-                continue  # Another process has just reindexed the gallery.
-            return [queries.add_face(connection, entry.name, entry.crop, entry.template) for entry in entries]
+            if queries.claim(connection, model.name, model.identity):  # Else it has just been reindexed.
+                return [roll.add(connection, entry) for entry in entries]
     return []
 
 
@@ -125,30 +149,22 @@ def enroll_in_batches(
 ) -> Iterator[Enrolment]:
     def job_or_error(name: str, photo: Photo | Face) -> Job | FacegraphError | None:
         try:
-            return plan(database, name, photo, cropped=cropped, face=face)
+            return roll.plan(name, photo, cropped=cropped, face=face)
         except FacegraphError as error:
             return error
 
+    roll = Roll(database, dict.fromkeys(name for name, _ in items) if isinstance(items, Sequence) else ())
     ahead, behind = tee(items)
     outcomes = workers.map(prepare, binding.current(), (job_or_error(*item) for item in ahead))
-    for batch in _batches(zip(outcomes, behind, strict=True)):
-        added = iter(commit(database, binding, [entry for entry, _ in batch if isinstance(entry, Entry)]))
-        for outcome, (name, photo) in batch:
-            error = outcome if isinstance(outcome, FacegraphError) else None
-            yield Enrolment(name, photo, isinstance(outcome, Entry) and next(added), error)
-
-
-_Prepared = tuple[Entry | FacegraphError | None, tuple[str, Photo | Face]]
-
-
-def _batches(items: Iterable[_Prepared]) -> Iterator[list[_Prepared]]:
-    batch, started = [], time.monotonic()
-    for item in items:
-        batch.append(item)
-        if len(batch) == BATCH_FACES or time.monotonic() - started > BATCH_SECONDS:
-            yield batch
-            batch, started = [], time.monotonic()
-    yield batch
+    for batch in batches(zip(outcomes, behind, strict=True)):
+        added = iter(
+            commit(database, binding, roll, [entry for entry, _ in batch if isinstance(entry, Entry)])
+        )
+        for prepared, (name, photo) in batch:
+            outcome = next(added) if isinstance(prepared, Entry) else prepared
+            yield Enrolment(
+                name, photo, outcome is True, outcome if isinstance(outcome, FacegraphError) else None
+            )
 
 
 def _described_by(model: Model, entry: Entry) -> Entry:

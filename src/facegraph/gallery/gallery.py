@@ -1,20 +1,24 @@
 """The gallery as its users see it."""
 
+import io
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Self
+
+from PIL import Image
 
 from facegraph.base.files import StrPath
 from facegraph.base.options import DEFAULT_FMR, DEFAULT_TOP, Method, Progress
 from facegraph.base.parallel import Workers
 from facegraph.detection.face import Face
 from facegraph.errors import FacegraphError
-from facegraph.gallery import enrolment, reindexing
+from facegraph.gallery import enrolment, naming, reindexing
 from facegraph.gallery.binding import ModelBinding
-from facegraph.gallery.enrolment import Enrolment, Entry
+from facegraph.gallery.enrolment import Enrolment
+from facegraph.gallery.library import Library
 from facegraph.gallery.search import Search, find_probes
 from facegraph.images import Photo, photo_label
 from facegraph.recognition.batches import Photos, each_photo
@@ -22,17 +26,16 @@ from facegraph.recognition.catalog import load_model
 from facegraph.recognition.described import DescribedFace
 from facegraph.recognition.model import Model
 from facegraph.recognition.results import Match
-from facegraph.store import archive, queries
-from facegraph.store.crops import unpack
+from facegraph.store import queries, sightings
 from facegraph.store.database import Database
-from facegraph.store.errors import NotEnrolledError
+from facegraph.store.errors import AmbiguousError, DamagedFacesError, NotEnrolledError
 from facegraph.store.queries import EnrolledPhoto
 
 
-class Gallery:
-    """Enrolled people, in one SQLite file that threads and processes may share.
+class Gallery(Library):
+    """People and scanned photos, in one SQLite file that threads and processes may share.
 
-    Whatever a method has returned is on disk. The file appears with the first face that is enrolled.
+    Whatever a method has returned is on disk. The file appears with the first face or photo.
 
     Parameters
     ----------
@@ -52,8 +55,8 @@ class Gallery:
         create: bool = True,
         progress: Progress | None = None,
     ) -> None:
-        self._database = Database(path)
-        self._binding = ModelBinding(self._database, model, progress)
+        database = Database(path)
+        super().__init__(database, ModelBinding(database, model, progress))
         self._search = Search(self._database, self._binding)
         try:
             if not self._database.exists() and not create:
@@ -82,15 +85,39 @@ class Gallery:
         """The gallery's model. If it is missing or has changed, the error says what to run."""
         return self._binding.current()
 
-    def enroll(self, name: str, photos: Photos, *, cropped: bool = False, face: int | None = None) -> int:
-        """Enrol photos of one person: all of them, or none if one fails. Returns how many were new."""
+    @property
+    def revision(self) -> int:
+        """Grows with each change by any process. Asking also drops whatever is held of someone since forgotten."""
+        if not self._database.exists():
+            return 0
+        self._search.drop_stale()
+        with self._database.reading() as connection:
+            self._history.last(connection)
+            return queries.header(connection).revision
+
+    def enroll(
+        self,
+        name: str,
+        photos: Photos,
+        *,
+        cropped: bool = False,
+        face: int | None = None,
+        existing: bool = False,
+    ) -> int:
+        """Enrol photos of one person: all of them, or none if one fails. Returns how many were new.
+
+        With `existing`, a person who is not in the gallery is refused instead of added.
+        """
+        roll = enrolment.Roll(self._database, [name])
+        if existing:
+            self.person(name)
         model = self.model
-        jobs = (
-            enrolment.plan(self._database, name, photo, cropped=cropped, face=face)
-            for photo in each_photo(photos)
-        )
+        jobs = (roll.plan(name, photo, cropped=cropped, face=face) for photo in each_photo(photos))
         entries = [entry for job in jobs if (entry := enrolment.prepare(model, job))]
-        return sum(enrolment.commit(self._database, self._binding, entries))
+        outcomes = enrolment.commit(self._database, self._binding, roll, entries)
+        for error in (each for each in outcomes if isinstance(each, FacegraphError)):
+            raise error
+        return outcomes.count(True)
 
     def enroll_many(
         self,
@@ -144,88 +171,122 @@ class Gallery:
         return Workers(workers.jobs).map(name_faces, self._search, found)  # A cluster never sees the gallery.
 
     def people(self) -> dict[str, int]:
-        """How many faces each person has, in order of name."""
+        """How many enrolled and confirmed faces each person has, in order of name."""
         if not self._database.exists():
             return {}
         with self._database.reading() as connection:
             return queries.people(connection)
 
     def photos(self, name: str) -> list[EnrolledPhoto]:
-        """A person's enrolled photos, oldest first."""
+        """A person's enrolled and confirmed faces, oldest first."""
         with self._database.reading() as connection:
             return queries.photos(connection, queries.require_person(connection, name))
 
     def portrait(self, name: str) -> bytes:
-        """The first face enrolled for a person, as a 160 x 160 PNG."""
-        with self._database.reading() as connection:
-            crop = queries.crop(
-                connection, queries.photos(connection, queries.require_person(connection, name))[0].id
-            )
-        assert crop is not None
-        return crop.portrait
+        """A person's first face, as a 160 x 160 PNG."""
+        crop = self.crop(self.person(name).cover)
+        if crop.startswith(b"\x89PNG"):
+            return crop
+        png = io.BytesIO()
+        Image.open(io.BytesIO(crop)).save(png, "PNG")
+        return png.getvalue()
 
     def forget(self, name: str) -> int:
-        """Erase a person, leaving none of their bytes in the file. Returns how many faces they had."""
+        """Erase a person, leaving none of their bytes in the file. Returns how many faces they had.
+
+        Those include the scanned faces that were recognised or suggested as theirs. No scan brings them back.
+        """
+        self._database.require()
+        self._settle(new_faces=True)
         with self._database.writing() as connection:
-            person = queries.require_person(connection, name)
-            faces = queries.origins(connection, person).values()
-            queries.erase_faces(connection, person, faces)
-        return len(faces)
+            faces = naming.forget(connection, queries.require_person(connection, name))
+            self._history.last(connection)
+        self._search.drop_stale()
+        return faces
 
     def remove_photo(self, name: str, photo: Photo | int) -> int:
-        """Erase a person's photo, given as its id, the path it had, or itself. Returns the faces erased."""
-        known = self.photos(name)
-        if isinstance(photo, int):
-            ids, digest = {photo}, None
-        else:
-            source = enrolment.source_of(photo)
-            ids = {entry.id for entry in known if source is not None and entry.source == source}
-            digest = None if ids else enrolment.read_origin(photo)[1].digest
+        """Take a photo from a person, given as a face's id, the path it had, or itself. Returns the faces taken.
+
+        An enrolled face is erased. A scanned one stays in the library, rejected.
+        """
+        chosen = self._faces_meant(name, photo)
         with self._database.writing() as connection:
             person = queries.require_person(connection, name)
-            held = queries.origins(connection, person)
-            faces = [face for (its_digest, _), face in held.items() if face in ids or its_digest == digest]
-            if not faces:
-                label = photo if isinstance(photo, int) else photo_label(photo)
-                raise NotEnrolledError(f"{name!r} has no photo {label}.")
-            queries.erase_faces(connection, person, faces)
-        return len(faces)
-
-    def rename(self, old: str, new: str) -> None:
-        """Give a person a name that nobody else has."""
-        with self._database.writing() as connection:
-            person = queries.require_person(connection, old)
-            if queries.normal_name(new) != queries.normal_name(old):
-                queries.move_faces(
-                    connection, person, queries.add_person(connection, queries.normal_name(new))
+            enrolled = [face for face in queries.origins(connection, person).values() if face in chosen]
+            scanned = [each for each in sightings.with_ids(connection, chosen) if each.person == person]
+            if not (enrolled or scanned):
+                raise NotEnrolledError(
+                    f"{name!r} has no photo {photo if isinstance(photo, int) else photo_label(photo)}."
                 )
+            queries.erase_enrolled(connection, enrolled)
+            naming.reject(connection, scanned, person)
+            sightings.release(connection, [person])
+            queries.note_erasure(connection)
+        self._search.drop_stale()
+        return len(enrolled) + len(scanned)
 
-    def merge(self, source: str, into: str) -> int:
-        """Make the photos of `source` photos of `into`. Returns how many `into` gained."""
-        with self._database.writing() as connection:
-            giver, taker = (queries.require_person(connection, name) for name in (source, into))
-            return 0 if giver == taker else queries.move_faces(connection, giver, taker)
+    def _faces_meant(self, name: str, photo: Photo | int) -> set[int]:
+        known = self.photos(name)
+        if isinstance(photo, int):
+            return {photo} if abs(photo) < 2**63 else set()
+        with self._database.reading() as connection:
+            origins = queries.origins(connection, queries.require_person(connection, name))
+        digests = {face: digest for (digest, _), face in origins.items()}
+        sources = (
+            {enrolment.source_of(photo), os.path.normpath(Path(photo).absolute())}
+            if isinstance(photo, str | os.PathLike)
+            else set()
+        )
+        named = [entry for entry in known if entry.source in sources]
+        if len({digests.get(entry.id) for entry in named} - {None}) > 1:
+            choices = ", ".join(f"{entry.id} (face at {entry.box.x},{entry.box.y})" for entry in named)
+            raise AmbiguousError(
+                f"{len(named)} different photos of {name!r} had the path {photo_label(photo)}. "
+                f"Nothing was removed. Give one's id, from the oldest to the newest: {choices}."
+            )
+        if named:
+            return {entry.id for entry in named}
+        wanted = enrolment.read_origin(photo)[1].digest
+        return {face for face, digest in digests.items() if digest == wanted}
 
-    def export(self, path: StrPath) -> int:
-        """Write every face to a ZIP file that any gallery can import. Returns the number of faces."""
-        return archive.export(self._database, path)
+    def export(self, path: StrPath, *, overwrite: bool = False) -> int:
+        """Write every face to a ZIP file that any gallery can import. Returns the number of faces.
 
-    def import_from(self, path: StrPath) -> int:
-        """Add the faces of an export, and return how many were new. A new gallery takes its model too."""
-        for _, crop in archive.exported_faces(path):
-            unpack(crop)  # A damaged export is refused before anything is added.
-        if self._binding.asked is None and not self._database.exists():
-            self._binding.use(archive.load_exported_model(path))
-        faces, added = archive.exported_faces(path), 0
-        while batch := [Entry(name, crop) for name, crop in islice(faces, enrolment.BATCH_FACES)]:
-            added += sum(enrolment.commit(self._database, self._binding, batch))
-        return added
+        Only this gallery's own earlier export is replaced, unless `overwrite`. If crops are damaged, all else
+        is written, and `DamagedFacesError` then names them.
+        """
+        from facegraph.store.exporting import export
+
+        return export(self._database, path, overwrite=overwrite)
+
+    def is_own_export(self, path: StrPath) -> bool:
+        from facegraph.store.exporting import is_own_export
+
+        return is_own_export(self._database, Path(path))
+
+    def import_from(
+        self, path: StrPath, *, workers: Workers | None = None, progress: Progress | None = None
+    ) -> int:
+        """Add an export, and return how many faces were new. A new gallery takes its model too.
+
+        If crops are damaged, all else is added, and `DamagedFacesError` then names them.
+        """
+        from facegraph.gallery.importing import Import
+
+        return Import(self._database, self._binding, workers or Workers(), progress or (lambda *_: None)).run(
+            path
+        )
 
     def reindex(
         self, model: Model | StrPath, *, workers: Workers | None = None, progress: Progress | None = None
     ) -> int:
         """Move the gallery to another model, all at once, from its crops. Returns its number of faces."""
         model = load_model(model)
-        faces = reindexing.reindex(self._database, model, workers=workers or Workers(), progress=progress)
+        try:
+            faces = reindexing.reindex(self._database, model, workers=workers or Workers(), progress=progress)
+        except DamagedFacesError:
+            self._binding.use(model)
+            raise
         self._binding.use(model)
+        self._settle()
         return faces

@@ -112,9 +112,12 @@ def group(
 
 
 def group_templates(
-    model: Model, templates: Templates, photo_of: Integers, fmr: float = DEFAULT_FMR
+    model: Model, templates: Templates, photo_of: Integers, fmr: float = DEFAULT_FMR, *, among: int = 0
 ) -> list[list[int]]:
-    """The row numbers of each person's templates, largest group first; `photo_of` numbers their photos."""
+    """The row numbers of each person's templates, largest group first; `photo_of` numbers their photos.
+
+    `among` is the size of the collection, if these faces are only part of it.
+    """
     if len(templates) == 0:
         return []
     templates = templates.widened()
@@ -123,7 +126,7 @@ def group_templates(
         return model.scorer.scores(templates[rows], templates[columns])
 
     linear = LinearScore(model, *tangent_point(model, templates, photo_of))
-    threshold = joining_threshold(model, len(templates), fmr)
+    threshold = joining_threshold(model, max(len(templates), among), fmr)
     return link_by_average(linear.likeness(templates), photo_of, score=score, threshold=threshold)
 
 

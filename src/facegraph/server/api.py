@@ -16,7 +16,7 @@ from facegraph.server import schemas
 from facegraph.server.evidence import explanation_record
 from facegraph.server.records import identify_record, people_records, verify_record
 from facegraph.server.schemas import failures
-from facegraph.store.queries import normal_name
+from facegraph.store.names import normal_name
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

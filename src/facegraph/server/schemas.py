@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from facegraph.base.options import DEFAULT_FMR, DEFAULT_TOP, Decision, Method
-from facegraph.store.queries import MAX_NAME_LENGTH
+from facegraph.store.names import MAX_NAME_LENGTH
 
 Box = Annotated[list[int], Field(min_length=4, max_length=4, description="x, y, width, height")]
 Png = Annotated[str, Field(description="A PNG file in base64.")]

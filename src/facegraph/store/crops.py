@@ -2,6 +2,7 @@
 
 import io
 import json
+import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,11 +14,14 @@ from facegraph.detection.face import PORTRAIT_SIZE, Box, Face
 from facegraph.errors import GalleryError
 from facegraph.recognition.model import Model
 
-# In a photo, a search for repeated runs of bytes finds almost none.
-_QUICK_PNG = (
-    *(cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_HUFFMAN_ONLY),
-    *(cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_AVG),
-)
+# In a photo, a search for repeated runs of bytes finds almost none. OpenCV has the filter from 4.12 on.
+_QUICK_PNG = [cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_HUFFMAN_ONLY]
+if hasattr(cv2, "IMWRITE_PNG_FILTER"):
+    _QUICK_PNG += [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_AVG]
+# With its row's other columns, a crop of this size takes a page and a half of the file, and one larger takes two.
+SMALL_CROP_BYTES = 5700
+_FORMATS = ["PNG", "JPEG"]
+_QUALITIES = (92, 88, 83, 76, 66, 50, 30, 10)
 
 
 class Origin(NamedTuple):
@@ -29,7 +33,7 @@ class Origin(NamedTuple):
 
 
 class StoredFace(NamedTuple):
-    """A row of `crops`: an origin, the model that cut the face out, and the face as JSON and PNG."""
+    """A row of `crops`: an origin, the model that cut the face out, and the face as JSON and PNG or JPEG."""
 
     digest: str
     number: int
@@ -40,16 +44,50 @@ class StoredFace(NamedTuple):
 
 
 def pack(face: Face, origin: Origin, model: Model) -> StoredFace:
-    geometry = {
-        "box": [int(side) for side in face.box],
-        "yaw": float(face.yaw),
-        "in_view": float(face.in_view),
-        "confidence": float(face.confidence),
-        "landmarks": None if face.portrait_landmarks is None else face.portrait_landmarks.tolist(),
-    }
-    # Lossless, so that a stored face scores exactly as its photo does. OpenCV's encoder is the faster one.
+    """An enrolled face. It is lossless, so that it scores exactly as its photo does."""
     _, png = cv2.imencode(".png", cv2.cvtColor(face.portrait, cv2.COLOR_RGB2BGR), _QUICK_PNG)
-    return StoredFace(*origin, model.identity, json.dumps(geometry), png.tobytes())
+    return StoredFace(*origin, model.identity, json.dumps(_geometry(face, 16)), png.tobytes())
+
+
+def pack_small(face: Face, model: Model) -> StoredFace:
+    """A scanned face, as the best JPEG that fits. Its origin is in the table of photos."""
+    pixels = cv2.cvtColor(face.portrait, cv2.COLOR_RGB2BGR)
+    for quality in _QUALITIES:
+        _, jpeg = cv2.imencode(
+            ".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+        )
+        if len(jpeg) <= SMALL_CROP_BYTES:
+            break
+    geometry = json.dumps(_geometry(face, 3), separators=(",", ":"))
+    return StoredFace("", 1, None, model.identity, geometry, jpeg.tobytes())
+
+
+def _geometry(face: Face, digits: int) -> dict[str, object]:
+    points = face.portrait_landmarks
+    return {
+        "box": [int(side) for side in face.box],
+        **{name: round(float(getattr(face, name)), digits) for name in ("yaw", "in_view", "confidence")},
+        "landmarks": None
+        if points is None
+        else [[round(x, digits) for x in point] for point in points.tolist()],
+    }
+
+
+def checksum(crop: StoredFace) -> int:
+    return zlib.crc32(crop.portrait, zlib.crc32(json.dumps(crop[:-1]).encode()))
+
+
+def is_sound(crop: StoredFace, stored_checksum: int | None = None) -> bool:
+    """Format 1 kept no checksum, but a PNG has its own."""
+    if stored_checksum is not None:
+        return checksum(crop) == stored_checksum
+    try:
+        unpack(crop)
+        with Image.open(io.BytesIO(crop.portrait), formats=_FORMATS) as image:
+            image.verify()
+    except (GalleryError, OSError, SyntaxError):
+        return False
+    return isinstance(crop.number, int) and 0 < crop.number < 2**31
 
 
 def unpack(crop: StoredFace) -> Face:
@@ -61,7 +99,7 @@ def unpack(crop: StoredFace) -> Face:
         confidence = float(geometry.get("confidence", 1))
         if landmarks is not None:
             landmarks = np.asarray_chkfinite(landmarks, dtype=np.float32).reshape(5, 2)
-        with Image.open(io.BytesIO(crop.portrait), formats=["PNG"]) as image:
+        with Image.open(io.BytesIO(crop.portrait), formats=_FORMATS) as image:
             if (
                 image.size != (PORTRAIT_SIZE, PORTRAIT_SIZE)
                 or not np.isfinite([yaw, in_view, confidence]).all()
@@ -70,7 +108,15 @@ def unpack(crop: StoredFace) -> Face:
             return Face(
                 box, np.asarray(image.convert("RGB")), yaw, landmarks, in_view=in_view, confidence=confidence
             )
-    except (OSError, ValueError, TypeError, KeyError, OverflowError, Image.DecompressionBombError) as error:
+    except (
+        OSError,
+        SyntaxError,
+        ValueError,
+        TypeError,
+        KeyError,
+        OverflowError,
+        Image.DecompressionBombError,
+    ) as error:
         raise GalleryError(f"The stored face from {crop.source or 'an upload'} is damaged.") from error
 
 

@@ -15,5 +15,17 @@ class NotEnrolledError(GalleryError):
     """The gallery has no such person or photo."""
 
 
+class NotFoundError(NotEnrolledError):
+    """The gallery has no face, group or scanned photo of that id."""
+
+
+class AmbiguousError(GalleryError):
+    """A request fits several people or photos, which the message lists."""
+
+
+class DamagedFacesError(GalleryError):
+    """Some faces were damaged, and the message names them. All the others were dealt with."""
+
+
 class NameTakenError(GalleryError):
     """Someone else has that name."""

@@ -1,0 +1,1 @@
+"""Names in XMP, as other photo programs keep them."""

@@ -58,7 +58,7 @@ def _folds(cells: list[str], same: list[bool], table: Path) -> list[int]:
             raise DatasetError(
                 f"{table}: fill the column fold in every row, with two or more different folds."
             )
-        return np.unique(cells, return_inverse=True)[1].tolist()
+        return [int(fold) for fold in np.unique(cells, return_inverse=True)[1]]
     # Runs of rows, since a table's neighbouring pairs often share a person. Each fold gets both kinds.
     totals, seen, folds = Counter(same), Counter[bool](), []
     for kind in same:

@@ -132,9 +132,18 @@ def _measure(
     if not calibrated:  # The network is all of the model, and needs no column of its own.
         figures = [replace(each, estimates={FUSED: each.estimates[FUSED]}, leads={}) for each in figures]
     notes = tuple(_notes(scoring.model, test, failures=int(np.isnan(yaws).sum())))
-    photos = (test.photos, tuple(faces), conditions)
     return Evaluation(
-        protocol, name, scoring.method, tuple(figures), notes, *photos, trials, searches, stated_rates
+        protocol,
+        name,
+        scoring.method,
+        tuple(figures),
+        notes,
+        test.photos,
+        tuple(faces),
+        conditions,
+        trials,
+        searches,
+        stated_rates,
     )
 
 

@@ -88,14 +88,14 @@ def search_gallery(scoring: Scoring, test: PhotoSet, subjects: Subjects, run: Ru
     if len(members) < 2 or not (places[probes] != STRANGER).any():
         raise DatasetError("Evaluating needs two or more people, and a second photo of at least one.")
 
-    found = {int(row): face for row in np.flatnonzero(in_gallery) if (face := subjects[row])}
+    found = {row: face for row in np.flatnonzero(in_gallery).tolist() if (face := subjects[row])}
     if not found:
         raise DatasetError("None of the photos to enrol gave a face.")
     faces = list(found.values())
     pool = pool_people(scoring.model.scorer, Templates.join(f.template for f in faces), places[list(found)])
     gallery = _Gallery(scoring, pool, [faces[row] for row in pool.faces.tolist()], len(members))
     rows, named, suggested = zip(
-        *run.map(_search, gallery, [subjects[row] for row in probes], "Identifying"), strict=True
+        *run.map(_search, gallery, [subjects[row] for row in probes.tolist()], "Identifying"), strict=True
     )
     scores = join_scores(rows, [len(members)] * len(probes))
     return Searches(

@@ -1,6 +1,6 @@
 """Reading how a user's ONNX file wants its face, and making it take float32 colour planes."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -51,11 +51,11 @@ def adapt(model: onnx.ModelProto) -> Adapted:
 
     steps: list[onnx.NodeProto] = []
 
-    def add(operator: str, *constants: str, **attributes: object) -> None:
+    def add(operator: str, *constants: str, **attributes: Any) -> None:
         source = steps[-1].output[0] if steps else f"{_PREFIX}face"
         steps.append(
             helper.make_node(operator, [source, *constants], [f"{_PREFIX}{len(steps)}"], **attributes)
-        )  # type: ignore[arg-type]
+        )
 
     if channels == 1:
         graph.initializer.append(

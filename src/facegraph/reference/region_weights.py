@@ -43,8 +43,8 @@ def learn_region_weights(overlaps: Floats, people: Integers, *, generations: int
     for _ in range(generations):
         best = np.argsort(-fitness, kind="stable")[:_PARENTS]
         children = _offspring(population[best], rng)
-        population = np.vstack([population[best[0]], children])
-        fitness = np.r_[fitness[best[0]], accuracies(children)]
+        population = np.vstack([children, population[best[0]]])
+        fitness = np.r_[accuracies(children), fitness[best[0]]]
     return np.asarray(population[fitness.argmax()], np.float32)
 
 

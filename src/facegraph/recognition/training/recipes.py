@@ -100,9 +100,8 @@ def fit_experts(
     own: dict[str, Any] = {option: getattr(asked, option) for option in RECIPES[asked.recipe]}
     graph: Describer | None = None
     if "graph" in asked.experts and asked.recipe == "rfg2014":
-        graph = fit_rfg2014(
-            crops, people, yaws, **own | {"features": asked.features or "lbp"}, seed=asked.seed
-        )
+        own["features"] = asked.features or "lbp"
+        graph = fit_rfg2014(crops, people, yaws, **own, seed=asked.seed)
     elif "graph" in asked.experts:
         graph = fit_patch_graph(crops, people, yaws, seed=asked.seed)
     printed = {"preset": "him2009", **own} if asked.recipe == "him2009" else {}

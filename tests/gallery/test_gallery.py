@@ -1,6 +1,7 @@
 import os
 import shutil
 import unicodedata
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -8,8 +9,18 @@ from PIL import Image
 
 import facegraph
 from facegraph.errors import GalleryError, NoFaceError, PhotoError
-from facegraph.gallery import Gallery, InvalidNameError, NameTakenError, NotEnrolledError, batches
+from facegraph.gallery import (
+    AmbiguousError,
+    Gallery,
+    InvalidNameError,
+    NameTakenError,
+    NotEnrolledError,
+    batches,
+)
 from facegraph.images import read_photo
+from facegraph.store import queries
+from facegraph.store.crops import StoredFace
+from facegraph.store.database import Database
 
 BLANK = np.full((120, 120, 3), 128, np.uint8)
 
@@ -138,3 +149,24 @@ def test_a_closed_gallery_says_so(gallery):
     gallery.close()
     with pytest.raises(GalleryError, match="closed"):
         gallery.people()
+
+
+def test_a_path_that_several_photos_had_removes_none_and_lists_them(gallery, photos, tmp_path):
+    for photo in photos["Eileen"][1:]:
+        gallery.enroll("Eileen", shutil.copy(photo, tmp_path / "cam.png"))
+    with pytest.raises(AmbiguousError, match=r"4 \(face at .* 5 \(face at"):
+        gallery.remove_photo("Eileen", tmp_path / "cam.png")
+    assert gallery.people()["Eileen"] == 3
+
+
+def test_a_face_takes_no_longer_to_add_when_its_person_has_many(tmp_path):
+    def steps_for(numbers):
+        steps = []
+        connection.set_progress_handler(lambda: steps.append(1), 100)
+        for number in numbers:
+            queries.add_face(connection, "Ada", StoredFace(f"{number:064x}", 1, None, "", "{}", b""), b"")
+        return len(steps)
+
+    with closing(Database(tmp_path / "new.db")) as database, database.writing(create=True) as connection:
+        first, _, last = (steps_for(range(start, start + 500)) for start in (0, 500, 1000))
+    assert last < 1.2 * first

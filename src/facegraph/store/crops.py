@@ -79,13 +79,13 @@ def checksum(crop: StoredFace) -> int:
 
 def is_sound(crop: StoredFace, stored_checksum: int | None = None) -> bool:
     """Format 1 kept no checksum, but a PNG has its own."""
-    if stored_checksum is not None:
-        return checksum(crop) == stored_checksum
     try:
+        if stored_checksum is not None:
+            return checksum(crop) == stored_checksum
         unpack(crop)
         with Image.open(io.BytesIO(crop.portrait), formats=_FORMATS) as image:
             image.verify()
-    except (GalleryError, OSError, SyntaxError):
+    except (GalleryError, OSError, SyntaxError, TypeError):
         return False
     return isinstance(crop.number, int) and 0 < crop.number < 2**31
 

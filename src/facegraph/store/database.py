@@ -56,6 +56,11 @@ def file_uri(path: PurePath) -> str:
     return uri if uri.startswith("file:///") else f"file://{uri.removeprefix('file:')}"
 
 
+def _lenient_text(stored: bytes) -> str:
+    """A flipped bit may leave text that is not UTF-8. Its row must still be listed, reported and removed."""
+    return stored.decode(errors="replace")
+
+
 def _primary_code(error: BaseException | None) -> int:
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
@@ -143,6 +148,7 @@ class Database:
             place = ":memory:" if self.path.stat().st_size <= _COPIED_IN_MEMORY else ""
             copy = sqlite3.connect(place, isolation_level=None, check_same_thread=False)
             original.backup(copy)
+            copy.text_factory = _lenient_text
             migrate(copy)
             copy.execute("UPDATE gallery SET uid = NULL")  # Each copy would get another.
             original.close()
@@ -178,6 +184,7 @@ class Database:
             except sqlite3.Error:
                 connection.close()
                 raise
+            connection.text_factory = _lenient_text
             self._connection = connection
         return self._connection
 

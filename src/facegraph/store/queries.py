@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from sqlite3 import Connection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from facegraph.detection.face import Box
 from facegraph.errors import GalleryError
@@ -18,8 +18,6 @@ from facegraph.store.schema import BLOCK_FACES
 AMONG = "IN (SELECT value FROM json_each(?))"
 
 _CROP_COLUMNS = ", ".join(StoredFace._fields)
-# As bytes, since damaged text may not be UTF-8.
-_CROP_BYTES = ", ".join(name if name == "number" else f"CAST({name} AS BLOB)" for name in StoredFace._fields)
 _DAMAGE_LISTED = 20
 
 
@@ -167,10 +165,9 @@ def box_in(geometry: str) -> Box:
 
 def origins(connection: Connection, person: int | None) -> dict[tuple[str, int], int]:
     """The id of each of a person's enrolled faces, by its photo's digest and its number in that photo."""
-    query = """SELECT hex(digest), number, id FROM faces JOIN crops ON face = id
+    query = """SELECT digest, number, id FROM faces JOIN crops ON face = id
         WHERE person = ? AND bucket NOT NULL"""
-    rows = connection.execute(query, (person,))
-    return {(bytes.fromhex(digest).decode(errors="replace"), number): face for digest, number, face in rows}
+    return {(digest, number): face for digest, number, face in connection.execute(query, (person,))}
 
 
 def _enrolled_from(connection: Connection, person: int | None, digest: str, number: int) -> int | None:
@@ -187,10 +184,12 @@ def holds(connection: Connection, person: int | None, digest: str, number: int) 
 
 def doubles(connection: Connection, faces: Sequence[int], into: int | None) -> set[int]:
     """Those of some enrolled faces that a person would have twice, if given them."""
-    query = f"SELECT id, person, hex(digest), number FROM faces JOIN crops ON face = id WHERE id {AMONG} ORDER BY id"
+    query = (
+        f"SELECT id, person, digest, number FROM faces JOIN crops ON face = id WHERE id {AMONG} ORDER BY id"
+    )
     held, found = set(origins(connection, into) if faces else ()), set()
     for face, person, digest, number in connection.execute(query, (json.dumps(faces),)):
-        origin = bytes.fromhex(digest).decode(errors="replace"), number
+        origin = bytes.fromdigest.decode(errors="replace"), number
         if origin in held and person != into:
             found.add(face)
         held.add(origin)
@@ -218,12 +217,9 @@ def crops_after(
 
 
 def _crops(connection: Connection, choice: str, *values: int) -> Iterator[tuple[int, StoredFace | None]]:
-    query = f"SELECT face, checksum, {_CROP_BYTES} FROM crops WHERE (number NOT NULL OR portrait NOT NULL) AND {choice}"
-    for face, stored, *fields, portrait in connection.execute(query, values):
-        texts: list[Any] = [
-            each.decode(errors="replace") if isinstance(each, bytes) else each for each in fields
-        ]
-        found = StoredFace._make([*texts, portrait or b""])
+    query = f"SELECT face, checksum, {_CROP_COLUMNS} FROM crops WHERE (number NOT NULL OR portrait NOT NULL) AND {choice}"
+    for face, stored, *fields in connection.execute(query, values):
+        found = StoredFace(*fields)
         yield face, found if is_sound(found, stored) else None
 
 

@@ -1,6 +1,8 @@
-"""`demo`: enrol, identify, verify and forget, in a gallery that is thrown away."""
+"""`demo`: sort a photo library, then enrol, identify, verify and forget, in galleries that are thrown away."""
 
+import os
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,12 +17,15 @@ from facegraph.cli.remedies import message
 from facegraph.errors import FacegraphError, PhotoError
 
 if TYPE_CHECKING:
+    from facegraph.base.parallel import Workers
+    from facegraph.gallery import Gallery
     from facegraph.recognition.results import Match, Verification
 
 People = dict[str, list[Path]]
 
 _MOST_PEOPLE = 20
 _MOST_PHOTOS = 6
+_MOST_ROWS = 10
 
 
 def demo(
@@ -57,13 +62,18 @@ def demo(
             terminal.line("Public-domain portraits of Grace Hopper (US Navy) and Eileen Collins (NASA).")
             terminal.line("The turned and relit copies are synthetic, and much easier than real photos.")
 
+        with Gallery(Path(scratch, "library.db"), model=loaded) as library:
+            photos = [photo for _, photo in _labelled(known) + _labelled(probes)]
+            paths = photos if folder else [output or Path(scratch)]
+            _sort_library(library, paths, known, cropped=cropped, workers=workers)
+
         def identify(people: People) -> None:
             labelled = _labelled(people)
             photos = [photo for _, photo in labelled]
             outcomes = gallery.identify_many(photos, cropped=cropped, method=method, fmr=fmr, workers=workers)
             _print_answers(labelled, list(outcomes))
 
-        _heading("1. Enrol: facegraph enroll GALLERY DIR")
+        _heading("5. Or enrol people from a folder of each: facegraph enroll GALLERY DIR")
         enrolled: People = {}
         for outcome in gallery.enroll_many(_labelled(known), cropped=cropped, workers=workers):
             if outcome.error:
@@ -74,10 +84,10 @@ def demo(
             raise PhotoError("the demo needs a face of each of at least two people")
         terminal.table(("person", "faces"), gallery.people().items())
 
-        _heading("2. Identify other photos: facegraph identify GALLERY PATH...")
+        _heading("6. Identify other photos: facegraph identify GALLERY PATH...")
         identify(probes)
 
-        _heading("3. Verify pairs: facegraph verify A B")
+        _heading("7. Verify pairs: facegraph verify A B")
         first, second = list(enrolled)[:2]
         pairs = [(enrolled[first][0], probes[name][0]) for name in (first, second)]
         answers = verify_pairs(pairs, model=loaded, cropped=cropped, method=method, fmr=fmr, workers=workers)
@@ -87,13 +97,52 @@ def demo(
         ]
         terminal.table(("a", "b", "decision", "score", "strangers as high"), rows)
 
-        _heading(f"4. Forget {second}, who is then a stranger: facegraph forget GALLERY NAME")
+        _heading(f"8. Forget {second}, who is then a stranger: facegraph forget GALLERY NAME")
         gallery.forget(second)
         identify({second: probes[second]})
     terminal.line()
     terminal.line(
         f"The sample photos are in {output}." if output else "Nothing was kept. Next: facegraph --help"
     )
+
+
+def _sort_library(
+    library: "Gallery", paths: list[Path], known: People, *, cropped: bool, workers: "Workers"
+) -> None:
+    _heading("1. Scan photos where they lie: facegraph scan GALLERY PATH...")
+    for file in library.scan(paths, cropped=cropped, workers=workers):
+        if file.error:
+            terminal.note(f"skipped {message(file.error)}")
+    held = library.summary()
+    terminal.line(f"{counted(held.photos, 'photo')} with {counted(held.faces, 'face')}.")
+
+    _heading("2. See the unnamed faces by person: facegraph groups GALLERY")
+    groups = library.groups()
+    shown = (
+        (group.id, group.size, _names(face.path for face in group.faces)) for group in groups[:_MOST_ROWS]
+    )
+    terminal.table(("group", "faces", "photos"), shown)
+
+    _heading("3. Name a group of each person: facegraph name GALLERY NAME ID...")
+    for name, photos in known.items():
+        theirs = {os.path.abspath(photo) for photo in photos}  # noqa: PTH100
+        if group := next((each for each in groups if any(face.path in theirs for face in each.faces)), None):
+            groups.remove(group)
+            library.name(name, group.id)
+    counts = ((each.name, each.confirmed, each.recognised, each.suggested) for each in library.persons())
+    terminal.table(("person", "confirmed", "recognised", "suggested"), counts)
+
+    _heading("4. Find people, alone or together: facegraph find GALLERY NAME...")
+    names = list(library.people())[:2]
+    searches = [[name] for name in names] + [names] * (len(names) == 2)
+    rows = ((" and ".join(each), _names(photo.path for photo in library.find(each))) for each in searches)
+    terminal.table(("looking for", "photos"), rows)
+    terminal.line("`facegraph xmp GALLERY` would hand these names to other photo programs, in sidecar files.")
+
+
+def _names(paths: Iterable[str | None]) -> str:
+    names = [Path(path or "").name for path in paths]
+    return ", ".join(names[:_MOST_PHOTOS] + ["..."] * (len(names) > _MOST_PHOTOS)) or "(none)"
 
 
 def _split(folder: Path) -> tuple[People, People]:

@@ -15,6 +15,7 @@ from facegraph.gallery.results import (
 from facegraph.store.errors import (
     AmbiguousError,
     DamagedFacesError,
+    EnrolledFaceError,
     InvalidNameError,
     NameTakenError,
     NoGalleryError,
@@ -26,6 +27,7 @@ from facegraph.store.queries import EnrolledPhoto
 __all__ = [
     "AmbiguousError",
     "DamagedFacesError",
+    "EnrolledFaceError",
     "EnrolledPhoto",
     "Enrolment",
     "Gallery",

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from facegraph.errors import GalleryError
 from facegraph.gallery.judging import judgement
 from facegraph.store import names, queries, sightings
-from facegraph.store.errors import NotFoundError
+from facegraph.store.errors import EnrolledFaceError, NotFoundError
 from facegraph.store.queries import AMONG
 from facegraph.store.sightings import Sighting, Standing
 
@@ -151,6 +150,6 @@ def forget(connection: Connection, person: int) -> int:
 
 def _require_scanned(chosen: Chosen, done: str) -> None:
     if chosen.enrolled:
-        raise GalleryError(
+        raise EnrolledFaceError(
             f"Face {chosen.enrolled[0]} was enrolled, so it cannot be {done}: remove it instead."
         )

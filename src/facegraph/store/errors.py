@@ -23,6 +23,10 @@ class AmbiguousError(GalleryError):
     """A request fits several people or photos, which the message lists."""
 
 
+class EnrolledFaceError(GalleryError):
+    """What was asked can be done only to a scanned face."""
+
+
 class DamagedFacesError(GalleryError):
     """Some faces were damaged, and the message names them. All the others were dealt with."""
 

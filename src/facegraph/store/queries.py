@@ -189,10 +189,9 @@ def doubles(connection: Connection, faces: Sequence[int], into: int | None) -> s
     )
     held, found = set(origins(connection, into) if faces else ()), set()
     for face, person, digest, number in connection.execute(query, (json.dumps(faces),)):
-        origin = bytes.fromdigest.decode(errors="replace"), number
-        if origin in held and person != into:
+        if (digest, number) in held and person != into:
             found.add(face)
-        held.add(origin)
+        held.add((digest, number))
     return found
 
 

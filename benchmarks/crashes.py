@@ -1,4 +1,4 @@
-"""Kill enroll, forget and reindex at random times, and check the gallery after each kill. Needs fork().
+"""Kill enroll, scan, forget and reindex at random times, and check the gallery after each kill. Needs fork().
 
     python benchmarks/crashes.py --kills 200
 
@@ -21,18 +21,22 @@ from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 import facegraph
 from facegraph.base.parallel import Workers
 from facegraph.base.threads import single_threaded_libraries
 from facegraph.gallery import Gallery, batches, reindexing
+from facegraph.gallery.areas import Area
+from facegraph.gallery.xmp import rdf, writing
+from facegraph.gallery.xmp.regions import Region, Shape
 
 PEOPLE = [f"Person number {number}" for number in range(8)]
 STAYING, PASSING = PEOPLE[:4], PEOPLE[4:]
 
 
 class Jobs:
-    """The three jobs. Each calls `acknowledge` whenever the gallery has said that a step is done."""
+    """The jobs. Each calls `acknowledge` whenever the gallery has said that a step is done."""
 
     def __init__(self, folder):
         builtin = facegraph.load_model("builtin")
@@ -41,6 +45,11 @@ class Jobs:
         descriptor = builtin.experts.graph.descriptor
         negated = replace(descriptor.of_codes, matrix=-descriptor.of_codes.matrix)
         opposite = replace(builtin.experts.graph, descriptor=replace(descriptor, of_codes=negated))
+        self.album = folder / "album"
+        self.album.mkdir()
+        for name in PASSING:
+            Image.fromarray(self.photos[name]).save(self.album / f"{name}.png")
+            write_name(self.album / f"{name}.png.xmp", name)
         self.other_model = folder / "other.npz"
         replace(builtin, experts=replace(builtin.experts, graph=opposite)).save(self.other_model)
 
@@ -49,6 +58,11 @@ class Jobs:
         for outcome in gallery.enroll_many(items, cropped=True, workers=Workers(1)):
             assert outcome.error is None
             acknowledge(outcome.name)
+
+    def scan(self, gallery, acknowledge):
+        for file in gallery.scan(self.album, cropped=True, workers=Workers(1)):
+            assert file.error is None
+            acknowledge(Path(file.path).stem)
 
     def forget(self, gallery, acknowledge):
         for name in PASSING:
@@ -59,6 +73,12 @@ class Jobs:
     def reindex(self, gallery, acknowledge):
         gallery.reindex(self.other_model, workers=Workers(1))
         acknowledge("all")
+
+
+def write_name(path, name):
+    packet = rdf.parse(rdf.EMPTY, "")
+    writing.set_names(packet, [Region(name, Area(0.5, 0.5, 0.6, 0.6))], Shape(160, 160, 1))
+    path.write_bytes(rdf.serialise(packet))
 
 
 def run(job, path, acknowledge=lambda step: None):
@@ -76,6 +96,13 @@ def contents(path):
         rows = {name: (portrait, template) for name, portrait, template in connection.execute(query)}
     assert count == len(rows)
     return identity, rows
+
+
+def is_settled(path):
+    """Whether each scanned face has its group, and has been judged."""
+    query = "SELECT count(*) FROM sightings, library WHERE grp IS NULL OR face > judged_to"
+    with closing(sqlite3.connect(path)) as connection:
+        return connection.execute(query).fetchone() == (0,)
 
 
 def run_and_kill(job, path, delay, wait_for_journal):
@@ -143,6 +170,7 @@ def main():
         for kind, start in (
             ("first enroll", None),
             ("enroll", "half"),
+            ("scan", "half"),
             ("forget", "full"),
             ("reindex", "full"),
         ):
@@ -166,6 +194,7 @@ def main():
             check_survivor(kind, path, acknowledged, before, after)
             run(job, path)
             assert contents(path) == after
+            assert is_settled(path)
             left = b"".join(file.read_bytes() for file in path.parent.iterdir())
             for name in before[1].keys() - after[1].keys():
                 assert name.encode() not in left

@@ -146,9 +146,8 @@ def measure(work, repeats):
         times["large"].append(run("scan", path, folder))
     empty = report(f"`scan` of {ADDED} new photos into an empty gallery", times["empty"])
     large = report("the same, into the large one", times["large"])
-    print(
-        f"{files / seconds:,.0f} and {files / listed:,.0f} files a second; adding takes {large / empty:.2f} times as long"
-    )
+    print(f"{files / seconds:,.0f} and {files / listed:,.0f} files a second")
+    print(f"Adding photos takes {large / empty:.2f} times as long")
     path.unlink()
 
 

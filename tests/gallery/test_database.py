@@ -98,6 +98,6 @@ def test_a_write_that_finds_no_room_loses_nothing(gallery, photos, enrolled_byte
 @posix_only
 def test_kills_at_random_times_lose_nothing():
     script = Path(__file__).parents[2] / "benchmarks" / "crashes.py"
-    run = subprocess.run([sys.executable, script, "--kills", "8"], capture_output=True, text=True)
+    run = subprocess.run([sys.executable, script, "--kills", "10"], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
-    assert run.stdout.count("2 kills") == 4
+    assert run.stdout.count("2 kills") == 5

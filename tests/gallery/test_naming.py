@@ -1,3 +1,4 @@
+import shutil
 import threading
 
 import pytest
@@ -178,3 +179,25 @@ def test_other_threads_read_and_name_during_a_scan(library, album, paste, face_i
         assert library.summary().people == 1
         scan.join(0.01)
     assert len(states("Grace")) == 6
+
+
+def test_forgetting_spares_strangers_who_were_only_suggested(library, face_in, sql):
+    library.name("Grace", face_in("grace-1"))
+    sql(
+        library.path,
+        "UPDATE sightings SET person = 1, score = (SELECT suggested FROM library) WHERE person IS NULL",
+    )
+    assert library.person("Grace").suggested == 3
+    assert (library.forget("Grace"), library.summary().faces) == (3, 3)
+
+
+def test_without_its_model_a_gallery_says_that_it_is_behind_and_later_catches_up(
+    library, face_in, other_model, tmp_path
+):
+    library.reindex(model := shutil.copy(other_model, tmp_path / "mine.npz"))
+    model.rename(tmp_path / "aside.npz")
+    with Gallery(library.path) as gallery:
+        gallery.name("Grace", face_in("grace-1"))
+        assert (len(gallery.find("Grace")), "mine.npz" in str(gallery.behind)) == (1, True)
+        (tmp_path / "aside.npz").rename(model)
+        assert (len(gallery.find("Grace")), gallery.behind) == (3, None)

@@ -123,12 +123,14 @@ def _sort_library(
     )
     terminal.table(("group", "faces", "photos"), shown)
 
-    _heading("3. Name a group of each person: facegraph name GALLERY NAME ID...")
+    _heading(
+        "3. Name one face of each person, and the rest are recognised: facegraph name GALLERY NAME ID..."
+    )
+    unnamed = [face for group in groups for face in group.faces]
     for name, photos in known.items():
-        theirs = {os.path.abspath(photo) for photo in photos}  # noqa: PTH100
-        if group := next((each for each in groups if any(face.path in theirs for face in each.faces)), None):
-            groups.remove(group)
-            library.name(name, group.id)
+        theirs = os.path.abspath(photos[0])  # noqa: PTH100
+        if faces := [face for face in unnamed if face.path == theirs]:
+            library.name(name, max(faces, key=lambda face: face.box.width).id)
     counts = ((each.name, each.confirmed, each.recognised, each.suggested) for each in library.persons())
     terminal.table(("person", "confirmed", "recognised", "suggested"), counts)
 

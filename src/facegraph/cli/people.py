@@ -11,6 +11,7 @@ import typer
 from facegraph.base.wording import counted
 from facegraph.cli import options, terminal
 from facegraph.cli.paths import check_output
+from facegraph.cli.remedies import message
 
 if TYPE_CHECKING:
     from facegraph.gallery import Gallery
@@ -146,4 +147,13 @@ def existing(path: Path) -> Iterator["Gallery"]:
 
     with ExitStack() as stack:
         bars = cache(lambda: stack.enter_context(terminal.progress_bars()))
-        yield stack.enter_context(Gallery(path, create=False, progress=lambda *state: bars()(*state)))
+        gallery = stack.enter_context(Gallery(path, create=False, progress=lambda *state: bars()(*state)))
+        yield gallery
+    note_if_behind(gallery)
+
+
+def note_if_behind(gallery: "Gallery") -> None:
+    if gallery.behind:
+        terminal.note(
+            f"warning: the scanned faces could not be judged by the latest names. {message(gallery.behind)}"
+        )

@@ -9,6 +9,7 @@ import typer
 from facegraph.base.wording import counted
 from facegraph.cli import options, terminal
 from facegraph.cli.models import announce
+from facegraph.cli.people import note_if_behind
 from facegraph.cli.remedies import message
 from facegraph.cli.terminal import Status
 from facegraph.errors import PhotoError
@@ -105,6 +106,7 @@ def xmp(
                 terminal.line(f"{sidecar.path}: {', '.join(sidecar.people) or 'no names'}")
             if sidecar.error:
                 terminal.error(sidecar.error)
+    note_if_behind(gallery)
     verbs = ("Would create", "update") if dry_run else ("Created", "updated")
     (terminal.note if as_json else terminal.line)(
         f"{verbs[0]} {counted(counts['created'], 'sidecar')} and {verbs[1]} {counts['updated']}; "

@@ -194,7 +194,7 @@ class Gallery(Library):
     def forget(self, name: str) -> int:
         """Erase a person, leaving none of their bytes in the file. Returns how many faces they had.
 
-        Those include the scanned faces that were recognised or suggested as theirs. No scan brings them back.
+        Those include the recognised ones, and the rest of their groups. No scan brings them back.
         """
         self._database.require()
         self._settle(new_faces=True)

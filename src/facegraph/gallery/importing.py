@@ -156,6 +156,7 @@ def _add_entry(connection: Connection, entry: archive.LibraryEntry) -> None:
             if photos.with_pixels(connection, picture.pixels) is None:
                 photo = photos.add(connection, picture)
                 photos.set_date(connection, photo, taken)
+                photos.refresh(connection, photo)
                 for box in erased:
                     photos.add_erased_box(connection, photo, box)
         case ExportedFile(pixels, file):

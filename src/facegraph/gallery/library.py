@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, TypeVar
 
@@ -44,11 +44,18 @@ def _quietly(*_: object) -> None:
 
 
 class Library:
-    """Lists come as a `Page`: `limit` items from `offset` on, or all. An id is 123 for a face, "g7" for a group."""
+    """Lists come as a `Page`: `limit` items from `offset` on, or all. An id is 123 for a face, "g7" for a group.
+
+    Attributes
+    ----------
+    behind
+        Why the last answer did not yet reflect the latest names, such as a missing model; otherwise None.
+    """
 
     def __init__(self, database: Database, binding: ModelBinding) -> None:
         self._database = database
         self._binding = binding
+        self.behind: FacegraphError | None = None
         self._history = History()
         self._changes = threading.RLock()  # Keeps the history in the order of the commits.
 
@@ -279,8 +286,11 @@ class Library:
 
     def _settle(self, *, new_faces: bool = False) -> None:
         """Without its model, or read-only, a gallery still answers, by the last judgement that it has."""
-        with suppress(FacegraphError):
+        try:
             judging.settle(self._database, self._binding, new_faces=new_faces)
+            self.behind = None
+        except FacegraphError as error:
+            self.behind = error
 
     def _read(
         self,

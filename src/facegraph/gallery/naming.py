@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -132,11 +133,9 @@ def respell(connection: Connection, name: str, spelling: str) -> None:
 
 
 def forget(connection: Connection, person: int) -> int:
-    """Erase a person's enrolled faces, and the scanned ones that are or may be theirs. Returns how many."""
+    """Erase a person's enrolled faces, and their scanned ones. Returns how many."""
     name = queries.name_of(connection, person)
-    scanned = sightings.where(
-        connection, "person = ? AND score >= ?", person, judgement(connection).suggested
-    )
+    scanned = _faces_of(connection, person)
     enrolled = list(queries.origins(connection, person).values())
     if connection.execute("SELECT 1 FROM photos").fetchone():
         # Their name in another photo's XMP must not bring them back.
@@ -146,6 +145,21 @@ def forget(connection: Connection, person: int) -> int:
     sightings.release(connection, [person])
     queries.note_erasure(connection)
     return len(enrolled) + len(scanned)
+
+
+def _faces_of(connection: Connection, person: int) -> list[Sighting]:
+    """Those confirmed or recognised as this person, and the rest of each group that is mostly theirs.
+
+    A suggestion alone is not enough: in a large library, most are of other people.
+    """
+    sure = judgement(connection).recognised
+    faces = sightings.where(connection, "person = ? AND score >= ?", person, sure)
+    refused = set(queries.column(connection, "SELECT face FROM rejections WHERE person = ?", person))
+    for group, theirs in Counter(each.group for each in faces if each.group).items():
+        members = sightings.where(connection, "grp = ?", group)
+        if 2 * theirs >= len(members):
+            faces += [each for each in members if each.score < sure and each.face not in refused]
+    return faces
 
 
 def _require_scanned(chosen: Chosen, done: str) -> None:

@@ -49,8 +49,8 @@ def reindex(database: Database, model: Model, *, workers: Workers, progress: Pro
             if header.staged_identity != model.identity or _last_staged(connection) < last_staged:
                 raise GalleryError(f"Another process has begun to move {database.path} to a different model.")
             # Only for the faces that were not forgotten while they were being described.
-            keep = """INSERT OR IGNORE INTO staged_templates SELECT face, ? FROM crops
-                WHERE face = ? AND (number NOT NULL OR portrait NOT NULL)"""
+            keep = f"""INSERT OR IGNORE INTO staged_templates SELECT face, ? FROM crops
+                WHERE face = ? AND {queries.HELD}"""
             connection.executemany(keep, described)
             last_staged = _last_staged(connection)
             batch = list(queries.crops_after(connection, last_staged, BATCH_FACES))

@@ -18,6 +18,8 @@ from facegraph.store.schema import BLOCK_FACES
 AMONG = "IN (SELECT value FROM json_each(?))"
 
 _CROP_COLUMNS = ", ".join(StoredFace._fields)
+# Of a row of `crops` that is not blank. One column would not tell an erased face from a damaged one.
+HELD = "(number NOT NULL OR portrait NOT NULL)"
 _DAMAGE_LISTED = 20
 
 
@@ -216,7 +218,7 @@ def crops_after(
 
 
 def _crops(connection: Connection, choice: str, *values: int) -> Iterator[tuple[int, StoredFace | None]]:
-    query = f"SELECT face, checksum, {_CROP_COLUMNS} FROM crops WHERE (number NOT NULL OR portrait NOT NULL) AND {choice}"
+    query = f"SELECT face, checksum, {_CROP_COLUMNS} FROM crops WHERE {HELD} AND {choice}"
     for face, stored, *fields in connection.execute(query, values):
         found = StoredFace(*fields)
         yield face, found if is_sound(found, stored) else None

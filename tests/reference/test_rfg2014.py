@@ -91,7 +91,7 @@ def test_a_saved_graph_asks_for_its_feature_function_and_accepts_no_other(monkey
     crops, people, yaws = textures(4, 1, seed=0)
     graph = fit_rfg2014(crops, people, yaws, features=grey_levels, seed=0)
     model_file.save(graph, tmp_path / "graph.npz")
-    monkeypatch.setattr(region_features, "_supplied", [])
+    monkeypatch.setattr(region_features._supplied, "_functions", [])
     loaded = model_file.load(tmp_path / "graph.npz")
     region_features.supply_features(lambda crop, regions: grey_levels(crop // 2, regions))
     with pytest.raises(ModelError, match=r"'grey_levels'.*supply_features"):

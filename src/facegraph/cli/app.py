@@ -78,12 +78,12 @@ def build_app() -> typer.Typer:
     for panel, commands in _PANELS.items():
         for command in commands:
             app.command(command.__name__.strip("_"), rich_help_panel=panel)(
-                _exiting(options.with_common_options(command))
+                exiting(options.with_common_options(command))
             )
 
     models_app = typer.Typer(no_args_is_help=True, help="List, pull or show models.")
     for command in (models.list_, models.pull, models.show):
-        models_app.command(command.__name__.strip("_"))(_exiting(options.with_common_options(command)))
+        models_app.command(command.__name__.strip("_"))(exiting(options.with_common_options(command)))
     app.add_typer(models_app, name="models", rich_help_panel="Models")
     return app
 
@@ -102,7 +102,7 @@ def _root(
     """Face recognition across pose, on your own machine. Start with: facegraph demo"""
 
 
-def _exiting(command: Command) -> Callable[..., None]:
+def exiting(command: Command) -> Callable[..., None]:
     """Python and Typer exit with 1 after an exception, which a script would read as "different people"."""
 
     @functools.wraps(command)

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
 import threading
@@ -9,16 +10,27 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from facegraph.cli import terminal
-from facegraph.cli.app import build_app
+from facegraph.cli.app import build_app, exiting
+from facegraph.cli.direct import plain_verify
 from facegraph.cli.streams import guarded_streams
 from facegraph.cli.terminal import Status
+from facegraph.cli.verify import verify
+
+# Imports make many objects and no garbage, and the default of 700 would sift them over and over.
+_OBJECTS_A_COLLECTION = 20_000
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line, and exit with its status."""
     atexit.register(gc.freeze)  # Collecting what is about to be freed anyway takes a tenth of a `verify`.
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     with guarded_streams() as output, _tidy_termination():
         try:
+            # On Windows, Typer also expands the wildcards and variables that the shell leaves alone.
+            if os.name != "nt" and (
+                options := plain_verify(sys.argv[1:] if arguments is None else arguments)
+            ):
+                exiting(verify)(**options)
             build_app()(arguments, prog_name="facegraph")
         except SystemExit:
             output.flush()

@@ -15,6 +15,7 @@ CROP_SIZE = 100
 PORTRAIT_SIZE = 160
 CROP_MARGIN = (PORTRAIT_SIZE - CROP_SIZE) // 2
 BOX_SIDE = 0.9  # of the frame, which takes in a little background
+INNER = np.s_[22:88, 20:80]  # The part of a crop that holds the features, and no hair or background.
 
 
 class Box(NamedTuple):
@@ -85,6 +86,14 @@ class Face:
     def crop(self) -> Bytes:
         """`colour_crop` in grey, which is what the graph and the dense matcher see."""
         return to_grey(self.colour_crop)
+
+    @cached_property
+    def sharpness(self) -> float:
+        """Fine detail over coarse detail, so that contrast and exposure do not count."""
+        grey = self.crop.astype(np.float32)
+        fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma)[INNER] for sigma in (0.8, 1.6, 4.0))
+        spreads = [cv2.meanStdDev(band)[1].item() for band in (fine - middle, middle - coarse)]
+        return float(spreads[0] / (spreads[1] + 0.2))
 
     @cached_property
     def tint(self) -> Floats:

@@ -1,16 +1,15 @@
 """How much a face can tell: its size, light and sharpness."""
 
-import cv2
 import numpy as np
 
-from facegraph.detection.face import Face
+from facegraph.base.arrays import Bytes
+from facegraph.detection.face import INNER, Face
 
 LEAST_SIZE = 24  # pixels
 _LEAST_LIGHT = 14  # grey level of the face's brighter parts
 _LEAST_SHARPNESS, _POOR_SHARPNESS, _GOOD_SHARPNESS = 0.24, 0.27, 0.38
 _POOR_VIEW, _GOOD_VIEW = 0.5, 0.65
 _LEAST_CONFIDENCE = 0.3
-_INNER = np.s_[22:88, 20:80]
 
 
 def flaw(face: Face) -> str | None:
@@ -18,9 +17,9 @@ def flaw(face: Face) -> str | None:
     size = max(face.box.width, face.box.height)
     if size < LEAST_SIZE:
         return f"the face is too small ({size} pixels; at least {LEAST_SIZE} are needed)"
-    if np.percentile(face.crop[_INNER], 90) < _LEAST_LIGHT:
+    if _brighter_parts(face.crop[INNER]) < _LEAST_LIGHT:
         return "the face is too dark"
-    if sharpness(face) < _LEAST_SHARPNESS:
+    if face.sharpness < _LEAST_SHARPNESS:
         return "the face is too blurred"
     return None
 
@@ -32,13 +31,11 @@ def shows_a_face(face: Face) -> bool:
 
 def poorness(face: Face) -> float:
     """0 for a sharp, whole face, rising to 1 for one that is blurred or cropped to its features."""
-    blurred = np.interp(sharpness(face), [_POOR_SHARPNESS, _GOOD_SHARPNESS], [1, 0])
-    return float(max(blurred, np.interp(face.in_view, [_POOR_VIEW, _GOOD_VIEW], [1, 0])))
+    blurred = (_GOOD_SHARPNESS - face.sharpness) / (_GOOD_SHARPNESS - _POOR_SHARPNESS)
+    cropped = (_GOOD_VIEW - face.in_view) / (_GOOD_VIEW - _POOR_VIEW)
+    return min(max(blurred, cropped, 0.0), 1.0)
 
 
-def sharpness(face: Face) -> float:
-    """Fine detail over coarse detail, so that contrast and exposure do not count."""
-    fine, middle, coarse = (
-        cv2.GaussianBlur(face.crop.astype(np.float32), (0, 0), sigma)[_INNER] for sigma in (0.8, 1.6, 4.0)
-    )
-    return float((fine - middle).std() / ((middle - coarse).std() + 0.2))
+def _brighter_parts(grey: Bytes) -> int:
+    """The 90th percentile. `np.percentile` would import numpy.ma, which takes longer than a face does."""
+    return int(np.bincount(grey.ravel()).cumsum().searchsorted(0.9 * grey.size))

@@ -87,20 +87,34 @@ class Search:
 
     def shortlist(self, model: Model, template: Templates, people: int) -> tuple[Candidates, _Memory]:
         """At least this many people, if there are so many: all of a small gallery, or the best by its index."""
+        if found := self._recall(model, template, people, index_is_ready=False):
+            return found
         self._complete_index(model)
+        found = self._recall(model, template, people, index_is_ready=True)
+        assert found is not None
+        return found
+
+    def _recall(
+        self, model: Model, template: Templates, people: int, *, index_is_ready: bool
+    ) -> tuple[Candidates, _Memory] | None:
+        """None if a large gallery has changed: completing its index needs a transaction of another kind."""
         with self._database.reading() as connection:
             header = queries.header(connection)
             if header.model_identity != model.identity:
                 raise _OvertakenError
             memory = self._memory
             if memory is None or memory.revision != header.revision or memory.model is not model:
+                if header.faces > EXACT_LIMIT and not index_is_ready:
+                    return None
                 memory = self._memory = self._catch_up(connection, model, header)
             if isinstance(memory.faces, Candidates):
                 return memory.faces, memory
             found = _nearest_people(connection, memory.faces, template, min(people, memory.people))
-            return _pooled(model, queries.templates_of_people(connection, found)), memory
+            rows = queries.templates_of_people(connection, found)
+        return _pooled(model, rows), memory
 
     def _name(self, model: Model, probe: DescribedFace, top: int, method: Method, fmr: float) -> Match:
+        method = model.scorer.meant(method)
         second_looks = 0 if method == "auto" and model.calibration.both is None else SHORT_LIST[method]
         (pool, names, face_ids), memory = self.shortlist(model, probe.template, max(top, second_looks))
         rows, scores, wanted = model.scorer.short_list(probe.template, pool, top, method)
@@ -111,12 +125,9 @@ class Search:
         return model.scorer.name(probe, scores, listed, people=memory.people, top=top, fmr=fmr)
 
     def _complete_index(self, model: Model) -> None:
-        with self._database.reading() as connection:
-            header = queries.header(connection)
-            if header.faces <= EXACT_LIMIT or (self._memory and self._memory.revision == header.revision):
-                return
-            from facegraph.store import index
+        from facegraph.store import index
 
+        with self._database.reading() as connection:
             if index.is_complete(connection, model):
                 return
         # A read-only gallery is searched all the same, only slower to start.

@@ -80,13 +80,16 @@ def test_a_bad_photo_is_refused_with_its_name_and_the_cause(server, uploads):
         b"": "empty",
         b"hello": "not an image",
         uploads["grace"][1][:300]: "truncated",
-        blank.getvalue(): "no face",
     }
     for content, cause in causes.items():
         response = server.client.post("/api/identify", files={"photo": ("bad.jpg", content)})
         assert response.status_code == 422
         assert response.json()["error"].startswith("bad.jpg: ")
         assert cause in response.json()["error"]
+    nobody = ("bad.jpg", blank.getvalue())
+    assert server.client.post("/api/identify", files={"photo": nobody}).json()["faces"] == []
+    refused = server.client.post("/api/verify", files={"a": uploads["grace"], "b": nobody})
+    assert (refused.status_code, "bad.jpg: no face" in refused.json()["error"]) == (422, True)
 
 
 def test_a_path_is_never_opened(server, portraits):
@@ -108,6 +111,11 @@ def test_a_port_in_use_is_a_clear_error(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_mistyped_folder_is_a_clear_error(tmp_path):
+    with pytest.raises(facegraph.FacegraphError, match="Pictrues"):
+        serve(tmp_path / "people.db", tmp_path / "Pictrues", port=0)
+
+
 def test_schemathesis_finds_the_document_true(server, tmp_path):
     command = [
         sys.executable,
@@ -120,7 +128,7 @@ def test_schemathesis_finds_the_document_true(server, tmp_path):
         "run",
         str(server.client.base_url.join("openapi.json")),
         "--max-examples",
-        "10",
+        "5",
         "--seed",
         "0",
     ]

@@ -30,7 +30,7 @@ def test_every_api_route_needs_the_token(server, header):
     assert len(routes) > 5
     for path, methods in routes.items():
         for method in methods:
-            response = server.client.request(method, path, headers={"Authorization": header})
+            response = server.client.request(method, path.format(id=1), headers={"Authorization": header})
             assert response.status_code == (200 if path == "/healthz" else 401)
 
 

@@ -1,7 +1,10 @@
 """The application: the API, the page, and errors as JSON."""
 
-from collections.abc import Awaitable, Callable, Iterable
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from pathlib import PurePath
 
 from fastapi import FastAPI, Request, Response
@@ -10,50 +13,82 @@ from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartParser
 
 from facegraph import __version__
+from facegraph.base.files import StrPath
 from facegraph.errors import FacegraphError, PhotoError
-from facegraph.gallery import Gallery, InvalidNameError, NameTakenError, NoGalleryError, NotEnrolledError
-from facegraph.server.api import api_router
-from facegraph.server.guard import MAX_REQUEST_BYTES, MAX_REQUESTS, Guard, refusal
+from facegraph.gallery import (
+    AmbiguousError,
+    EnrolledFaceError,
+    Gallery,
+    InvalidNameError,
+    NameTakenError,
+    NoGalleryError,
+    NotEnrolledError,
+)
+from facegraph.server.guard import MAX_REQUEST_BYTES, MAX_REQUESTS, Guard
+from facegraph.server.pictures import PhotoGoneError
 from facegraph.server.remedies import message
+from facegraph.server.responses import refusal
+from facegraph.server.routes import api_router
+from facegraph.server.scanning import BackgroundScan
 
 _DESCRIPTION = f"""Face recognition over one gallery. Photos are multipart uploads; options go in the query.
-A request holds at most {MAX_REQUEST_BYTES // 2**20} MiB, and at most {MAX_REQUESTS} are taken at a time."""
+A request holds at most {MAX_REQUEST_BYTES // 2**20} MiB, or twice that for a pair of photos.
+At most {MAX_REQUESTS} are taken at a time."""
+_WATCH_SECONDS = 1
 
 # Any other error is the server's own trouble, such as a full disk.
 _STATUSES = {
     NoGalleryError: 404,
     NotEnrolledError: 404,
     NameTakenError: 409,
+    AmbiguousError: 409,
+    EnrolledFaceError: 409,
     InvalidNameError: 422,
+    PhotoGoneError: 404,
     PhotoError: 422,
 }
 # Python would look these up in the Windows registry, where ".js" is often wrong.
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
-def create_app(gallery: Gallery, *, tokens: Iterable[str], jobs: int) -> FastAPI:
-    """An ASGI application over an open gallery, which works on `jobs` requests at once."""
-    MultiPartParser.spool_max_size = MAX_REQUEST_BYTES  # Or photos over 1 MiB would pass through the disk.
+def create_app(
+    gallery: Gallery, *, tokens: Iterable[str], jobs: int, folders: Sequence[StrPath] = ()
+) -> FastAPI:
+    """An ASGI application over an open gallery, which works on `jobs` photos at once and scans `folders`."""
+    MultiPartParser.spool_max_size = 0  # No limit, or photos over 1 MiB would pass through the disk.
+    scan = BackgroundScan(gallery, folders, jobs)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        scan.start()
+        watching = asyncio.create_task(_watch(gallery))
+        try:
+            yield
+        finally:
+            watching.cancel()
+            scan.stop()
+
     app = FastAPI(
         title="facegraph",
         version=__version__,
         description=_DESCRIPTION,
+        lifespan=lifespan,
         docs_url=None,  # Both load scripts from the internet.
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.add_middleware(Guard, tokens=tokens)
-    app.include_router(api_router(gallery, jobs))
+    app.include_router(api_router(gallery, scan, jobs))
 
     @app.get("/healthz", operation_id="health")
     async def health() -> dict[str, str]:
         """Answers while the server runs. Needs no token."""
         return {"status": "ok"}
 
-    for file in (files(__package__) / "page").iterdir():
-        if media_type := _MEDIA_TYPES.get(PurePath(file.name).suffix):
-            path = "/" if file.name == "index.html" else f"/{file.name}"
-            app.add_route(path, _constant(file.read_bytes(), media_type), include_in_schema=False)
+    for path, file in _files_under(files(__package__) / "page"):
+        if media_type := _MEDIA_TYPES.get(PurePath(path).suffix):
+            respond = _constant(file.read_bytes(), media_type)
+            app.add_route(path.removesuffix("index.html"), respond, include_in_schema=False)
 
     @app.exception_handler(FacegraphError)
     async def explain_failure(_: Request, error: FacegraphError) -> Response:
@@ -74,6 +109,22 @@ def create_app(gallery: Gallery, *, tokens: Iterable[str], jobs: int) -> FastAPI
         return refusal(422, "; ".join(problems))
 
     return app
+
+
+async def _watch(gallery: Gallery) -> None:
+    """Reading the revision makes the gallery let go of faces that any process has erased, requests or none."""
+    while True:
+        with suppress(FacegraphError):
+            await asyncio.to_thread(lambda: gallery.revision)
+        await asyncio.sleep(_WATCH_SECONDS)
+
+
+def _files_under(folder: Traversable, path: str = "") -> Iterator[tuple[str, Traversable]]:
+    for entry in folder.iterdir():
+        if entry.is_dir():
+            yield from _files_under(entry, f"{path}/{entry.name}")
+        else:
+            yield f"{path}/{entry.name}", entry
 
 
 def _constant(content: bytes, media_type: str) -> Callable[[Request], Awaitable[Response]]:

@@ -2,13 +2,16 @@
 
 const ENLARGEMENT = 3;
 
-/** Resolves to a function that paints the morph at a position from 0 (face a) to 1 (face b). */
+/** Resolves to `paint`, which takes a position from 0 (face a) to 1 (face b), and whether b `isMirrored`. */
 export async function morphPainter(canvas, { a, b, flow }) {
-  const [first, second] = await Promise.all([pixels(a), pixels(b)]);
+  // Faces turned opposite ways are matched left to right. Halfway along that flow, all would lie on one line.
+  const isMirrored = crossesOver(flow);
+  if (isMirrored) flow = flow.map((row) => row.map(([down, right], column) => [down, row.length - 1 - 2 * column - right]));
+  const [first, second] = await Promise.all([pixels(a, false), pixels(b, isMirrored)]);
   const motion = { width: flow[0].length, height: flow.length, channels: 2, data: flow.flat(2) };
   const [width, height] = [first.width * ENLARGEMENT, first.height * ENLARGEMENT];
 
-  return (position) => {
+  const paint = (position) => {
     const frame = new ImageData(width, height);
     for (let index = 0; index < width * height; index++) {
       const row = (Math.floor(index / width) + 0.5) / ENLARGEMENT - 0.5;
@@ -29,13 +32,21 @@ export async function morphPainter(canvas, { a, b, flow }) {
     }
     Object.assign(canvas, { width, height }).getContext("2d").putImageData(frame, 0, 0);
   };
+  return { paint, isMirrored };
 }
 
-async function pixels(png) {
+/** Whether, on the whole, the left of face a lands to the right of where its right does. */
+function crossesOver(flow) {
+  const [left, right] = [0.25, 0.75].map((share) => Math.floor(share * flow[0].length));
+  return flow.reduce((sum, row) => sum + right + row[right][1] - left - row[left][1], 0) < 0;
+}
+
+async function pixels(png, isMirrored) {
   const image = Object.assign(new Image(), { src: `data:image/png;base64,${png}` });
   await image.decode();
   const { width, height } = image;
   const context = new OffscreenCanvas(width, height).getContext("2d");
+  if (isMirrored) context.setTransform(-1, 0, 0, 1, width, 0);
   context.drawImage(image, 0, 0);
   return { width, height, channels: 4, data: context.getImageData(0, 0, width, height).data };
 }

@@ -1,4 +1,4 @@
-"""The photo library at 200,000 faces: whole commands, with their time and memory. Needs wait4().
+"""The photo library at 200,000 faces: whole commands, with their time and memory. Needs Linux.
 
     python benchmarks/library_scale.py lfw.db WORK
 
@@ -14,7 +14,6 @@ import shutil
 import statistics
 import subprocess
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,6 +25,14 @@ from facegraph.gallery import Gallery, judging, naming
 from facegraph.store import photos, queries, sightings
 
 NAMED, FACES_NAMED, ADDED = 400, 20, 100
+# A small process of its own, since a child's peak memory counts what its parent held when it started.
+LAUNCHER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+"""
 
 
 def synthetic_templates(real, groups, people, random):
@@ -86,13 +93,11 @@ def build(source, work, total):
 
 def run(*arguments):
     """Wall-clock seconds, processor seconds and peak MiB of one command."""
-    began = time.perf_counter()
     command = [sys.executable, "-m", "facegraph", *map(str, arguments)]
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    assert child.returncode == 0, command
-    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    output = subprocess.run(
+        [sys.executable, "-c", LAUNCHER, *command], capture_output=True, check=True
+    ).stdout
+    return tuple(map(float, output.split()))
 
 
 def report(label, runs):
@@ -105,7 +110,7 @@ def measure(work, repeats):
     path = shutil.copyfile(work / "large.db", work / "measured.db")
     with Gallery(path) as gallery:
         held, model = gallery.summary(), gallery.model.name
-        groups = gallery.groups(limit=60, faces_each=0)
+        groups = gallery.groups(limit=60, faces_each=1)
         real = [photo.path for photo in gallery.find() if photo.width < 4000]
         most = max(gallery.persons(), key=lambda person: person.photos)
     files = sum(len(names) for _, _, names in os.walk(work / "photos"))
@@ -121,6 +126,8 @@ def measure(work, repeats):
     timed(f"`groups --json`: all {held.groups:,}", "groups", "--json")
     timed(f"`find --json`: {most.photos:,} photos", "find", most.name, "--json")
     timed("`find`: two people together", "find", "Person 1", "Person 2")
+    first = groups[1]
+    report(f"`name` one face of a group of {first.size:,}", [run("name", path, "New", first.faces[0].id)])
     for label, some in (
         ("a group of about {:,} faces", groups[-repeats:]),
         ("the largest group, of {:,} faces", groups[:1]),
@@ -159,16 +166,11 @@ def main():
     )
     parser.add_argument("--faces", type=int, default=200_000)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--build-only", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     work = arguments.work.absolute()
-    if arguments.build_only:
+    if not (work / "large.db").exists():
         work.mkdir(parents=True, exist_ok=True)
         build(arguments.source, work, arguments.faces)
-        return
-    if not (work / "large.db").exists():
-        # Apart, since a child's peak memory counts what its parent held when it started.
-        subprocess.run([sys.executable, *sys.argv, "--build-only"], check=True)
     measure(work, arguments.repeats)
 
 

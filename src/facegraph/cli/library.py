@@ -1,8 +1,11 @@
 """The commands that sort scanned faces by person: `groups`, `name`, `reject`, `hide` and `find`."""
 
-from collections.abc import Sequence
+import gc
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,7 +15,7 @@ from facegraph.cli import options, terminal
 from facegraph.cli.paths import check_output
 from facegraph.cli.people import existing
 from facegraph.cli.terminal import Status
-from facegraph.server.library_records import find_record, group_record
+from facegraph.server.library_records import brief_group_record, find_record
 
 if TYPE_CHECKING:
     from facegraph.gallery import Group, LibraryPhoto
@@ -48,14 +51,14 @@ def groups(
         if only:
             faces = gallery.group(only, limit=limit)
             if as_json:
-                terminal.record(group_record(Group(only, faces.total, tuple(faces))))
+                terminal.record(brief_group_record(Group(only, faces.total, tuple(faces))))
             else:
                 terminal.table(
                     ("face", "photo", "where"), ((f.id, f.path, terminal.place(f.box)) for f in faces)
                 )
         elif as_json:
-            for group in gallery.groups(min_size=min_size, limit=limit):
-                terminal.record(group_record(group))
+            with _without_collecting():
+                _print_records(map(brief_group_record, gallery.groups(min_size=min_size, limit=limit)))
         else:
             listed = gallery.groups(min_size=min_size, faces_each=_EXAMPLES, limit=limit or _GROUPS_SHOWN)
             _print_groups(listed, listed.total, gallery_path)
@@ -125,8 +128,7 @@ def find(
         photos = gallery.find(people, any_of=any_of, suggested=suggested, limit=limit)
         copies = Copies(output, "find", map(Path, gallery.folders())) if output else None
     if as_json:
-        for photo in photos:
-            terminal.record(find_record(photo))
+        _print_records(map(find_record, photos))
     elif photos:
         terminal.table(("taken", "photo", "who"), map(_row, photos))
     terminal.note(f"{counted(photos.total, 'photo')} found.")
@@ -141,6 +143,22 @@ def find(
         for photo in photos:
             copies.copy(Path(photo.path))
     return Status.of_batch(copies.failures if copies else 0)
+
+
+def _print_records(records: Iterable[Mapping[str, Any]]) -> None:
+    """In one write, since all are at hand."""
+    encode = json.JSONEncoder(check_circular=False).encode
+    print("".join([f"{encode(record)}\n" for record in records]), end="", flush=True)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A long list is many objects and no garbage, which the collector would sift over and over."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _print_groups(listed: Sequence["Group"], total: int, gallery_path: Path) -> None:

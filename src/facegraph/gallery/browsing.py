@@ -1,9 +1,9 @@
 """Reading the library: people, faces, groups and photos, a page at a time."""
 
 import json
-import os
+import sys
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from sqlite3 import Connection
 from typing import Any, get_args
 
@@ -22,6 +22,8 @@ _STATES: dict[State, str] = {
     "hidden": "state = 3",
 }
 _IN_A_GROUP = "state = 0 AND score < :recognised"
+_MANY_GROUPS = 1000
+_PATHS = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()  # As os.fsdecode, in half the time.
 _ENROLLED = "FROM faces WHERE bucket NOT NULL"
 
 
@@ -68,16 +70,16 @@ class View:
         query = f"""SELECT grp, count(*) FROM sightings WHERE grp NOT NULL AND {_IN_A_GROUP}
             GROUP BY grp HAVING count(*) >= :least ORDER BY 2 DESC, 1"""
         sizes = self._rows(query, least=min_size)
-        members: dict[int, list[int]] = {group: [] for group, _ in sizes[self._page]}
-        query = f"SELECT grp, face FROM sightings WHERE grp {_among('groups')} AND {_IN_A_GROUP}"
-        for group, face in self._rows(query, groups=json.dumps(list(members))):
-            members[group].append(face)
-        shown = {group: sorted(faces)[:faces_each] for group, faces in members.items()}
-        described = self._by_id([face for faces in shown.values() for face in faces])
-        groups = (
-            Group(f"g{group}", len(members[group]), tuple([described[face] for face in faces]))
-            for group, faces in shown.items()
-        )
+        shown: dict[int, list[LibraryFace]] = {group: [] for group, _ in sizes[self._page]}
+        # Reading the table straight through is quicker than its index, for most of the groups.
+        chosen = f"{'+' * (len(shown) > _MANY_GROUPS)}grp {_among('groups')} AND {_IN_A_GROUP}"
+        if faces_each is not None:
+            chosen = f"""face IN (SELECT face FROM (
+                SELECT face, row_number() OVER (PARTITION BY grp ORDER BY face) AS place FROM sightings
+                WHERE {chosen}) WHERE place <= :each)"""
+        for group, face in self._grouped(chosen, groups=json.dumps(list(shown)), each=faces_each):
+            shown[group].append(face)
+        groups = (Group(f"g{group}", size, tuple(sorted(shown[group]))) for group, size in sizes[self._page])
         return Page(groups, len(sizes))
 
     def group(self, group: int) -> Page[LibraryFace]:
@@ -135,7 +137,7 @@ class View:
         )
         found = {
             photo: LibraryPhoto(
-                photo, os.fsdecode(path), width, height, taken, bool(missing), tuple(faces[photo])
+                photo, path.decode(*_PATHS), width, height, taken, bool(missing), tuple(faces[photo])
             )
             for photo, path, width, height, taken, missing in self._connection.execute(query, (ids,))
         }
@@ -145,26 +147,29 @@ class View:
         return {face.id: face for face in self._sightings(f"face {_among('ids')}", ids=json.dumps(faces))}
 
     def _sightings(self, condition: str, **values: object) -> list[LibraryFace]:
-        query = f"""SELECT face, photo, path, x, y, sightings.width, sightings.height, name, state, score, reason
-            FROM sightings JOIN photos ON photos.id = photo LEFT JOIN people ON people.id = person
-            WHERE {condition}"""
-        _, _, recognised, suggested, _ = self._judgement
-        faces = []
-        for face, photo, path, x, y, width, height, name, standing, score, reason in self._rows(
-            query, **values
-        ):
-            state: State
+        return [face for _, face in self._grouped(condition, **values)]
+
+    def _grouped(self, condition: str, **values: object) -> Iterator[tuple[int, LibraryFace]]:
+        """Scanned faces, each after its group."""
+        query = f"""SELECT grp, face, photo, path, x, y, sightings.width, sightings.height, state, score, reason,
+            iif(score >= :suggested, (SELECT name FROM people WHERE id = person), NULL)
+            FROM sightings CROSS JOIN photos ON photos.id = photo WHERE {condition}"""
+        rows = self._connection.execute(query, self._judgement._asdict() | values)
+        recognised = self._judgement.recognised
+        for group, face, photo, path, x, y, width, height, standing, score, reason, name in rows:
             if standing:
                 state, score = "confirmed" if name else "hidden", None
-            elif score >= suggested:
+            elif name:
                 state = "recognised" if score >= recognised else "suggested"
             else:
-                name, state, score = None, "unnamed", None
-            box = Box(x, y, width, height)
-            faces.append(
-                LibraryFace(face, photo, path and os.fsdecode(path), box, name, state, score, reason)
+                state, score = "unnamed", None
+            box = Box._make((x, y, width, height))
+            yield (
+                group,
+                LibraryFace._make(
+                    (face, photo, path and path.decode(*_PATHS), box, name, state, score, reason)
+                ),
             )
-        return faces
 
     def _paged(self, query: str, order: str, **values: object) -> tuple[list[int], int]:
         """This page of a query's first column, and the number of all its rows."""

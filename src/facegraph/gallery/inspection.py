@@ -135,9 +135,8 @@ def _fingerprint(pixels: Bytes) -> Picture:
     rows = np.ascontiguousarray(pixels[:: max(height // _ROWS_HASHED, 1)])
     digest = hashlib.sha256(f"{width} {height}".encode())
     digest.update(rows.data)
-    return Picture(
-        digest.digest()[:16], resize(to_grey(rows), _SKETCH_SIDE, _SKETCH_SIDE).tobytes(), width, height
-    )
+    grey = np.ascontiguousarray(to_grey(rows)[:, :: max(width // _ROWS_HASHED, 1)])
+    return Picture(digest.digest()[:16], resize(grey, _SKETCH_SIDE, _SKETCH_SIDE).tobytes(), width, height)
 
 
 def _one_a_face(regions: Sequence[Region]) -> list[Region]:

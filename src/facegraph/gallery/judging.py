@@ -104,12 +104,12 @@ def _judge(connection: Connection, model: Model) -> None:
 def _score(
     connection: Connection, model: Model, people: Sequence[int], span: tuple[float, float], floor: float
 ) -> list[int]:
-    """Add these people's candidates among the faces whose ids are in (low, high]. Returns their photos."""
+    """Add these people's candidates among the faces whose ids are in (low, high]. Returns the open ones' photos."""
     prototypes, owners = _pools(connection, model, people)
     if not len(owners):
         return []
     starts = np.flatnonzero(np.diff(owners, prepend=-1))
-    query = """SELECT face, photo, template FROM sightings JOIN templates USING (face)
+    query = """SELECT face, iif(state, NULL, photo), template FROM sightings JOIN templates USING (face)
         WHERE face > ? AND face <= ? AND reason IS NULL"""
     rows, touched = connection.execute(query, span), []
     while batch := rows.fetchmany(min(_FACES_AT_ONCE, _SCORES_AT_ONCE // len(owners) + 1)):
@@ -126,7 +126,7 @@ def _score(
                 strict=True,
             ),
         )
-        touched += [row[1] for row in found]
+        touched += [row[1] for row in found if row[1]]
     return touched
 
 

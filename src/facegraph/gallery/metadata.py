@@ -32,6 +32,8 @@ def read_metadata(content: bytes) -> Metadata:
     orientation, taken, packet = 1, None, None
     if not content.startswith(_JPEG):  # A JPEG's further pictures have packets of their own.
         packet = _find_packet(content)
+    elif b"\xff\xe1" not in content:  # The marker of both EXIF and XMP.
+        return Metadata()
     with suppress(Exception):
         info, exif = _open(content)
         packet = info.get("xmp") or packet

@@ -21,7 +21,7 @@ if hasattr(cv2, "IMWRITE_PNG_FILTER"):
 # With its row's other columns, a crop of this size takes a page and a half of the file, and one larger takes two.
 SMALL_CROP_BYTES = 5700
 _FORMATS = ["PNG", "JPEG"]
-_QUALITIES = (92, 88, 83, 76, 66, 50, 30, 10)
+_QUALITIES = (88, 80, 68, 50, 30, 10)
 
 
 class Origin(NamedTuple):

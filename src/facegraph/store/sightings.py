@@ -87,6 +87,10 @@ def decide(connection: Connection, faces: Sequence[int], standing: int, person: 
     """Record what the user says of these faces. Whoever has no face left after it is erased."""
     ids = json.dumps(faces)
     losers = _withdraw(connection, faces)
+    concerned = [
+        person,
+        *queries.column(connection, f"SELECT DISTINCT +person FROM sightings WHERE face {AMONG}", ids),
+    ]
     query = f"UPDATE sightings SET state = ?, person = ?, score = ?, inherited = 0 WHERE face {AMONG}"
     connection.execute(query, (standing, person, -math.inf if person is None else math.inf, ids))
     if person is not None:
@@ -94,7 +98,12 @@ def decide(connection: Connection, faces: Sequence[int], standing: int, person: 
         query = f"SELECT face FROM sightings WHERE face {AMONG} AND reason IS NULL"
         queries.add_evidence(connection, person, queries.column(connection, query, ids))
     release(connection, losers)
-    reassign(connection, photos_of(connection, faces))
+    touched = photos_of(connection, faces)
+    if standing != Standing.OPEN:  # Then only a rival for one of the same people can be affected.
+        query = f"""SELECT photo FROM sightings CROSS JOIN candidates USING (face)
+            WHERE photo {AMONG} AND state = 0 AND +candidates.person {AMONG}"""
+        touched = queries.column(connection, query, json.dumps(touched), json.dumps(concerned))
+    reassign(connection, touched)
 
 
 def reject(connection: Connection, faces: Sequence[int], person: int) -> None:

@@ -35,6 +35,10 @@ class Workers:
         self.jobs = jobs or _usable_cores()
         self._cluster = _connect(cluster) if cluster else None
 
+    @property
+    def is_local(self) -> bool:
+        return self._cluster is None
+
     def __enter__(self) -> Self:
         return self
 

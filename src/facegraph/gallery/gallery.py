@@ -167,7 +167,12 @@ class Gallery(Library):
 
         self._database.require()
         workers = workers or Workers()
-        found = workers.map(partial(find_probes, cropped=cropped, face=face), self.model, each_photo(photos))
+        find, model, each = partial(find_probes, cropped=cropped, face=face), self.model, each_photo(photos)
+        if workers.is_local:
+            return workers.map(
+                lambda search, photo: name_faces(search, find(model, photo)), self._search, each
+            )
+        found = workers.map(find, model, each)
         return Workers(workers.jobs).map(name_faces, self._search, found)  # A cluster never sees the gallery.
 
     def people(self) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """Average-linkage clustering that scores only near neighbours, so its cost grows about as n log n."""
 
 import heapq
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -14,6 +14,10 @@ _NEIGHBOURS = 10
 _MEMBERS_COMPARED = 16
 # Up to here a full scan is faster than building a search graph.
 _LARGEST_FULL_SCAN = 5_000
+# Up to here NumPy has finished before FAISS is imported.
+_LARGEST_WITHOUT_FAISS = 2_500
+# Groups are scored against their neighbours about this many rows at a time: a call costs as much as 5,000 scores.
+_ROWS_A_CALL = 24
 
 
 def link_by_average(vectors: Floats, sources: Integers, *, score: Score, threshold: float) -> list[list[int]]:
@@ -43,6 +47,9 @@ def link_by_average(vectors: Floats, sources: Integers, *, score: Score, thresho
 
 def _nearest(centres: Floats) -> Integers:
     """The (n, neighbours) numbers of the centres nearest to each, itself among them."""
+    if len(centres) <= _LARGEST_WITHOUT_FAISS:
+        kept = min(_NEIGHBOURS + 1, len(centres))
+        return np.argpartition(centres @ centres.T, -kept)[:, -kept:]
     import faiss
 
     kind = "Flat" if len(centres) <= _LARGEST_FULL_SCAN else "HNSW32"
@@ -76,18 +83,37 @@ def _merge(
             if mean >= threshold:
                 heapq.heappush(queue, (-mean, first, second))
 
-    for first, neighbours in enumerate(nearest.tolist()):
-        for second in neighbours:
-            offer(first, second)
+    for mean, first, second in _neighbour_means(groups, nearest, score):
+        if first != second and (first, second) not in scored:
+            scored.add((first, second))
+            if mean >= threshold:
+                heapq.heappush(queue, (-mean, first, second))
     while queue:
         _, first, second = heapq.heappop(queue)
         if first not in members or second not in members:
             offer(first, second)
-        elif not np.isin(sources[members[first]], sources[members[second]]).any():
+        elif set(sources[members[first]].tolist()).isdisjoint(sources[members[second]].tolist()):
             successor[first] = successor[second] = merged = len(successor)
             successor.append(merged)
             members[merged] = sorted(members.pop(first) + members.pop(second))
     return list(members.values())
+
+
+def _neighbour_means(
+    groups: list[list[int]], nearest: Integers, score: Score
+) -> Iterator[tuple[float, int, int]]:
+    """The mean score of each group with each of its neighbours, and their two numbers in rising order."""
+    samples = [_spread(rows) for rows in groups]
+    sizes = np.array([len(sample) for sample in samples])
+    calls = sizes.cumsum() // _ROWS_A_CALL
+    for firsts in np.split(np.arange(len(groups)), np.flatnonzero(np.diff(calls)) + 1):
+        seconds, places = np.unique(nearest[firsts], return_inverse=True)
+        sums = score(*([row for number in side for row in samples[number]] for side in (firsts, seconds)))
+        for axis, side in enumerate((firsts, seconds)):
+            sums = np.add.reduceat(sums, sizes[side].cumsum() - sizes[side], axis)
+        means = np.take_along_axis(sums / np.outer(sizes[firsts], sizes[seconds]), places, axis=1)
+        lower, higher = (pick(firsts[:, None], nearest[firsts]).ravel() for pick in (np.minimum, np.maximum))
+        yield from zip(means.ravel().tolist(), lower.tolist(), higher.tolist(), strict=True)
 
 
 def _spread(rows: list[int]) -> list[int]:

@@ -27,7 +27,7 @@ def identify_record(path: str, outcome: Sequence[Match] | str) -> Record:
         {
             "box": _box(match.box),
             "person": match.person,
-            "candidates": [asdict(candidate) for candidate in match.candidates],
+            "candidates": [dict(vars(candidate)) for candidate in match.candidates],
             "reason": match.reason,
             "suggestion": match.suggestion,
         }

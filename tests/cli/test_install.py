@@ -29,6 +29,12 @@ def test_the_whole_job(cli, model):
     done("explain", "grace.jpg", "turned.jpg", "-o", "why.png", "--model", model)
     assert Image.open("why.png").width > 500
 
+    done("scan", "people.db", "photos")
+    together = done("find", "people.db", "Grace Hopper", "Eileen Collins", "--json").records
+    assert [Path(photo["path"]).name for photo in together] == ["together-synthetic.jpg"]
+    done("xmp", "people.db")
+    assert "Grace Hopper" in Path("photos/together-synthetic.jpg.xmp").read_text()
+
     done("export", "people.db", "people.zip")
     done("import", "copy.db", "people.zip")
     assert done("people", "copy.db").out == done("people", "people.db").out

@@ -8,11 +8,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
 from facegraph.cli import terminal
 from facegraph.cli.copies import Copies
+from facegraph.cli.paths import is_model
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs a shell, signals and /dev/full")
 
@@ -47,6 +49,14 @@ def test_a_table_replaces_only_an_earlier_table_unless_asked(cli, gallery):
     shutil.copy(gallery, "other.db")
     for never in ("other.db", "grace.jpg"):
         assert cli("identify", gallery, "grace.jpg", "--csv", never, "--overwrite").status == 2
+
+
+def test_a_model_is_known_as_one_and_other_archives_are_not(builtin, tmp_path):
+    builtin.save(tmp_path / "model.npz")
+    np.savez(tmp_path / "data.npz", manifest=np.arange(3))
+    assert is_model(tmp_path / "model.npz")
+    assert is_model(Path(__file__).parents[1] / "fixtures/model-1.npz")
+    assert not is_model(tmp_path / "data.npz")
 
 
 @pytest.mark.parametrize("option", ["--csv", "--annotate"])

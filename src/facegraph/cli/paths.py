@@ -43,10 +43,9 @@ def is_model(path: Path) -> bool:
 def check_output(
     output: Path,
     inputs: Iterable[StrPath | None],
-    own: IsOwn | None = None,
+    own: IsOwn,
     *,
     overwrite: bool = False,
-    is_picture: bool = False,
 ) -> None:
     """Refuse, before any work, a file that cannot be written or that is not the command's to replace.
 
@@ -61,12 +60,7 @@ def check_output(
         raise FacegraphError(f"{output} is an input of this command: name another file to write")
     if head(output).startswith(_SQLITE_MAGIC):
         raise FacegraphError(f"{output} is a database: name another file to write")
-    if own is None and not is_picture:
-        from facegraph.images import is_photo
-
-        if is_photo(output):
-            raise FacegraphError(f"{output} is a photo: name another file to write")
-    if own and not (overwrite or output.stat().st_size == 0 or own(output)):
+    if not (overwrite or output.stat().st_size == 0 or own(output)):
         raise FacegraphError(
             f"{output} is not an earlier output of this command: name another file, or add --overwrite"
         )

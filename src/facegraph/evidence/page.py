@@ -1,12 +1,13 @@
-"""An explanation as one HTML file that loads nothing else."""
+"""An explanation in sections, and as one HTML file that loads nothing else."""
 
 from html import escape
+from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from facegraph.base.pages import html_image, html_page
-from facegraph.evidence import panels
+from facegraph.base.pages import html_page, png_as_text, to_png
 from facegraph.evidence.findings import Findings
+from facegraph.evidence.panels import DECISION_COLOURS, GREY, INK, panels
 
 _STYLE = """
 body {{ font: 16px/1.5 system-ui, sans-serif; color: {ink}; max-width: 72rem; margin: 2rem auto }}
@@ -17,44 +18,34 @@ main {{ display: grid; gap: 1.5rem 1rem; grid-template-columns: repeat(4, 1fr) }
 @media (max-width: 50rem) {{ main {{ grid-template-columns: 1fr 1fr }} }}
 .wide {{ grid-column: span 2 }}
 section p {{ color: {grey}; font-size: .9rem; margin: .3rem 0 }}
-img, table {{ width: 100%; table-layout: fixed; text-align: left; overflow-wrap: anywhere }}
-td {{ background: {grey}22; padding: .2rem .6rem }}
-td span {{ float: right; color: {grey} }}
-.shared {{ background: {alike}44 }}
+img {{ width: 100% }}
 """
+# In inches: at this size, labels can still be read on a phone.
+_HEIGHT = 2.0
+
+
+class Section(NamedTuple):
+    title: str
+    caption: str
+    png: bytes
+    aspect: float  # Width over height.
+
+
+def sections(findings: Findings) -> list[Section]:
+    drawn = []
+    for panel in panels(findings):
+        figure = Figure((_HEIGHT * panel.aspect, _HEIGHT), dpi=200)
+        panel.draw(figure.add_axes((0, 0, 1, 1)), findings)
+        drawn.append(Section(panel.title, panel.caption, to_png(figure), panel.aspect))
+    return drawn
 
 
 def page(findings: Findings) -> str:
-    pictures = [
-        _section(panel.title, _picture(panel, findings), panel.caption, wide=panel.aspect > 1)
-        for panel in (panels.MATCHES, panels.WARP, panels.AGREEMENT, panels.SCORES)
-    ]
-    nearest = _section(panels.NEAREST_TITLE, _nearest_table(findings), panels.NEAREST_CAPTION, wide=True)
-    colour = panels.DECISION_COLOURS[findings.verification.decision]
-    style = _STYLE.format(colour=colour, ink=panels.INK, grey=panels.GREY, alike=panels.ALIKE)
-    body = f"<p>{escape(findings.summary)}</p><main>{''.join(pictures)}{nearest}</main>"
-    return html_page(findings.headline, style, body, command="explain")
-
-
-def _section(title: str, content: str, caption: str, *, wide: bool) -> str:
-    return (
-        f'<section class="{"wide" if wide else "narrow"}"><h2>{title}</h2>{content}<p>{caption}</p></section>'
+    parts = "".join(
+        f'<section class="{"wide" if aspect > 1 else "narrow"}"><h2>{title}</h2>'
+        f'<img alt="{title}" src="data:image/png;base64,{png_as_text(png)}"><p>{escape(caption)}</p></section>'
+        for title, caption, png, aspect in sections(findings)
     )
-
-
-def _picture(panel: panels.Panel, findings: Findings) -> str:
-    height = min(2.6, 5.4 / panel.aspect)
-    figure = Figure((height * panel.aspect, height), dpi=160)
-    panel.draw(figure.add_axes((0, 0, 1, 1)), findings)
-    return html_image(figure, panel.title)
-
-
-def _nearest_table(findings: Findings) -> str:
-    shared = panels.shared_labels(findings)
-
-    def cell(label: str, similarity: float) -> str:
-        kind = "shared" if label in shared else "own"
-        return f'<td class="{kind}">{escape(label)} <span>{similarity:.2f}</span></td>'
-
-    rows = "".join(f"<tr>{cell(*a)}{cell(*b)}</tr>" for a, b in zip(*findings.nearest, strict=True))
-    return f"<table><tr><th>Most like A</th><th>Most like B</th></tr>{rows}</table>"
+    style = _STYLE.format(colour=DECISION_COLOURS[findings.verification.decision], ink=INK, grey=GREY)
+    body = f"<p>{escape(findings.summary)}</p><main>{parts}</main>"
+    return html_page(findings.headline, style, body, command="explain")

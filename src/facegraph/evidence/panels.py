@@ -6,16 +6,22 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.ticker import MaxNLocator
 
 from facegraph.base.arrays import Bytes, Floats
+from facegraph.base.wording import shortened
 from facegraph.detection.face import CROP_MARGIN, CROP_SIZE
-from facegraph.evidence.findings import Findings, smooth_flow
+from facegraph.evidence.covering import CENTRES
+from facegraph.evidence.findings import Findings, name_experts, smooth_flow
 from facegraph.matching.pyramid import pixel_grid, sample
 
 INK, GREY, ALIKE, UNLIKE = "#1d2733", "#66717e", "#0a8f85", "#d9601f"
 DECISION_COLOURS = {"same": ALIKE, "different": UNLIKE, "inconclusive": GREY}
 _AGREEMENT = LinearSegmentedColormap.from_list("agreement", [UNLIKE, "#f4f1ea", ALIKE])
 _GAP = 6
+WIDE = (2 * CROP_SIZE + _GAP) / CROP_SIZE
+_LONGEST_LABEL = 14
+_LEAST_FULL_COLOUR = 1.0  # of the score, so that small changes stay pale
 _POINTS_SHOWN, _POINTS_APART = 16, 13
 
 
@@ -24,6 +30,45 @@ class Panel(NamedTuple):
     caption: str
     draw: Callable[[Axes, Findings], None]
     aspect: float  # Width over height.
+
+
+def panels(findings: Findings) -> list[Panel]:
+    """What there is to show. Whatever decided comes first."""
+    counted = "dense" in findings.deciders
+    role = "They count in the score." if counted else "They are for your eye, and did not count in the score."
+    dense = [
+        Panel(
+            "Matching points", f"Where parts of one face were found in the other. {role}", draw_matches, WIDE
+        ),
+        Panel("One laid on the other", "The more frontal face, moved along those matches.", draw_warp, 1),
+    ]
+    if findings.matches.agreement.any():
+        caption = "Green: more alike than in strangers. Orange: less."
+        dense.append(Panel("Texture at the matches", caption, draw_agreement, 1))
+    scale = "The scores that this model gives to photos like these, by the calibration behind the decision."
+    scores = [Panel("What the score means", scale, draw_scores, WIDE)] if findings.is_judged else []
+    if not findings.reliance:
+        return [*dense, *scores]
+    experts = name_experts(name for name in findings.deciders if name != "dense")
+    caption = (
+        f"Each part was covered in turn for {experts}. Green parts speak for one person, orange ones against. "
+        f"At full colour, a part moves the score by {_full_colour(findings):.1f}."
+    )
+    shown = [Panel("What the score rests on", caption, draw_reliance, WIDE), *scores, *dense]
+    if findings.nearest:
+        caption = "Photos of one person tend to resemble the same few. Shared ones are green."
+        shown.append(Panel("Most similar reference people", caption, draw_nearest, WIDE))
+    return shown
+
+
+def draw_reliance(axes: Axes, findings: Findings) -> None:
+    nearness = np.exp(-((np.arange(CROP_SIZE)[:, None] - CENTRES) ** 2) / (2 * 6.0**2))
+    nearness /= nearness.sum(axis=1, keepdims=True)
+    for left, name, face, falls in zip(
+        (0, CROP_SIZE + _GAP), "AB", findings.faces, findings.reliance, strict=True
+    ):
+        _show(axes, _tinted(face.crop, nearness @ falls @ nearness.T / _full_colour(findings)), name, left)
+    axes.set_xlim(-0.5, 2 * CROP_SIZE + _GAP - 0.5)
 
 
 def draw_matches(axes: Axes, findings: Findings) -> None:
@@ -58,49 +103,68 @@ def draw_agreement(axes: Axes, findings: Findings) -> None:
     weight = nearness @ weights
     agreement = nearness @ (weights * findings.matches.agreement) / (weight + 1e-9)
     # Strong colour only where a part is both decisive and heavily weighted.
-    strength = np.clip(np.abs(agreement) * 2.5, 0, 1) * np.clip(2 * weight / weight.max(), 0, 1)
-    tint = np.where(agreement[..., None] > 0, _AGREEMENT(1.0)[:3], _AGREEMENT(0.0)[:3])
-    grey = 0.35 + 0.65 * findings.faces[base].crop[..., None] / 255
-    _show(axes, grey * (1 + 0.6 * strength[..., None] * (tint - 1)), "AB"[base])
+    strength = np.clip(agreement * 2.5, -1, 1) * np.clip(2 * weight / weight.max(), 0, 1)
+    _show(axes, _tinted(findings.faces[base].crop, strength), "AB"[base])
 
 
 def draw_scores(axes: Axes, findings: Findings) -> None:
     score, decision = findings.verification.score, findings.verification.decision
     everything = np.concatenate([findings.stranger_scores, findings.true_scores, [score, findings.threshold]])
-    grid = np.linspace(everything.min() - 1, everything.max() + 1, 400)
+    room = 1 + 0.08 * np.ptp(everything)
+    grid = np.linspace(everything.min() - room, everything.max() + room, 400)
     for scores, colour, name in (
-        (findings.stranger_scores, UNLIKE, "two strangers"),
-        (findings.true_scores, ALIKE, "one person twice"),
+        (findings.stranger_scores, UNLIKE, "strangers"),
+        (findings.true_scores, ALIKE, "one person"),
     ):
         density = np.exp(-0.5 * ((grid[:, None] - scores) / (0.3 * scores.std() + 0.05)) ** 2).sum(1)
         axes.fill_between(grid, density / density.max(), color=colour, alpha=0.4, linewidth=0, label=name)
     axes.vlines(findings.threshold, 0, 1.08, GREY, "dashed", label='needed for "same"', linewidth=1.2)
     axes.vlines(score, 0, 1.16, INK, linewidth=2)
     pill = {"boxstyle": "round,pad=0.35", "facecolor": DECISION_COLOURS[decision], "linewidth": 0}
-    axes.text(score, 1.2, "A and B", color="white", weight="bold", ha="center", va="center", bbox=pill)
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0.13), ncols=3, frameon=False, labelcolor=INK)
-    axes.set(xlim=(grid[0], grid[-1]), ylim=(-0.42, 1.32), yticks=[])
+    axes.text(
+        score,
+        1.22,
+        f"A and B: {score:.1f}",
+        color="white",
+        weight="bold",
+        ha="center",
+        va="center",
+        bbox=pill,
+    )
+    legend = {"frameon": False, "labelcolor": INK, "fontsize": 9.5, "columnspacing": 1, "handlelength": 1.4}
+    axes.legend(loc="lower center", ncols=3, borderaxespad=0, handletextpad=0.4, **legend)
+    axes.set(xlim=(grid[0], grid[-1]), ylim=(-0.42, 1.36), yticks=[])
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, prune="both"))
     axes.spines[["left", "right", "top"]].set_visible(False)
     axes.spines["bottom"].set(position="zero", color=GREY)
     axes.tick_params(colors=GREY)
 
 
-MATCHES = Panel(
-    "Matching points",
-    "The parts that count most in a close comparison, and where each was found in the other face.",
-    draw_matches,
-    (2 * CROP_SIZE + _GAP) / CROP_SIZE,
-)
-WARP = Panel("One laid on the other", "The more frontal face, moved along those matches.", draw_warp, 1)
-AGREEMENT = Panel("Where they agree", "Green: more alike than strangers. Orange: less.", draw_agreement, 1)
-SCORES = Panel("What the score means", "Scores that this model gives at these two poses.", draw_scores, 2.7)
-NEAREST_TITLE = "Most similar reference people"
-NEAREST_CAPTION = "Photos of one person tend to resemble the same few. Shared ones are green."
+def draw_nearest(axes: Axes, findings: Findings) -> None:
+    shared = set.intersection(*({label for label, _ in nearest} for nearest in findings.nearest))
+    best = max(1e-9, *(nearest[0][1] for nearest in findings.nearest))
+    for left, name, nearest in zip((0, 1.1), "AB", findings.nearest, strict=True):
+        axes.text(left, -1, f"Most like {name}", color=INK, va="center")
+        for row, (label, similarity) in enumerate(nearest):
+            colour = ALIKE if label in shared else GREY
+            axes.barh(row, max(similarity / best, 0.02), 0.78, left, color=colour, alpha=0.3)
+            axes.text(
+                left + 0.03, row, shortened(label, _LONGEST_LABEL), color=INK, va="center", parse_math=False
+            )
+            axes.text(left + 0.97, row, f"{similarity:.2f}", color=GREY, va="center", ha="right")
+    axes.set(xlim=(0, 2.1), ylim=(4.6, -1.6))
+    axes.set_axis_off()
 
 
-def shared_labels(findings: Findings) -> set[str]:
-    for_a, for_b = ({label for label, _ in nearest} for nearest in findings.nearest)
-    return for_a & for_b
+def _full_colour(findings: Findings) -> float:
+    return max(float(np.abs(findings.reliance).max()), _LEAST_FULL_COLOUR)
+
+
+def _tinted(crop: Bytes, strength: Floats) -> Floats:
+    """The crop in grey, turning green towards a `strength` of 1 and orange towards -1."""
+    tint = np.where(strength[..., None] > 0, _AGREEMENT(1.0)[:3], _AGREEMENT(0.0)[:3])
+    grey = 0.35 + 0.65 * crop[..., None] / 255
+    return np.asarray(grey * (1 + 0.75 * np.abs(strength)[..., None] * (tint - 1)))
 
 
 def _show(axes: Axes, picture: Bytes | Floats, name: str, left: float = 0) -> None:

@@ -23,6 +23,6 @@ def explanation_record(
         return record | {"evidence": png_as_text(explanation.png())}
     parts = [
         {"title": title, "caption": caption, "picture": png_as_text(png), "aspect": aspect}
-        for title, caption, png, aspect in [("The evidence", "", explanation.png(), 1.45)]
+        for title, caption, png, aspect in explanation.sections()
     ]
     return record | {"sections": parts}

@@ -54,7 +54,7 @@ export function pagedList({ kind, label, pageSize, load, key, draw, whenEmpty, o
     }
     if (focused >= 0 && document.activeElement !== active) {
       const heir = drawn.get(focusedKey)?.node ?? nodes[Math.min(focused, nodes.length - 1)];
-      (active.isConnected ? active : heir?.querySelector(STOP))?.focus({ preventScroll: true });
+      (active.isConnected ? active : heir?.querySelector(active.matches(STOP) ? STOP : "a, button"))?.focus({ preventScroll: true });
     }
     self.items = [...drawn.values()].map(({ item }) => item);
     fill(footer, nodes.length ? nodes.length < self.total && more : whenEmpty());

@@ -55,7 +55,8 @@ async function compare() {
   const [a, b] = slots;
   fill(outcome);
   const undecided = slots.filter((slot) => slot.file && slot.count > 1 && !slot.face);
-  status.textContent = undecided.map((slot) => `The ${slot.title.toLowerCase()} has ${slot.count} faces: click the one to compare.`).join(" ");
+  const questions = undecided.map((slot) => `The ${slot.title.toLowerCase()} has ${slot.count} faces: click the one to compare.`);
+  fill(status, undecided.length > 0 && element("p.hint", {}, questions.join(" ")));
   if (!a.face || !b.face) return;
   status.textContent = "Comparing…";
   try {

@@ -13,9 +13,10 @@ import { gallery, look, personCalled } from "../state.js";
 const PREVIEW_PIXELS = 1000;
 
 const [tray, reports, problem] = [element("ul.tray", { ariaLabel: "Photos to enrol" }), element("div.stack"), element("p.problem", { role: "alert" })];
-const field = nameField({ label: "Name", placeholder: "" });
+const field = nameField({ label: "Name", placeholder: "", choose: (name) => (picked = name) });
 const unsent = new Set();
 let staged = [];
+let picked = null;
 let [looking, sending] = [Promise.resolve(), Promise.resolve()];
 
 /** Adds photos to those that wait for the Enrol button. */
@@ -140,19 +141,23 @@ function newReport(name, photos) {
 
 function submit(event) {
   event.preventDefault();
-  const name = field.input.value.trim();
+  // Unless the user picked "new person" from the list, "tony blair" means Tony_Blair.
+  const loosely = (name) => name.normalize().toLowerCase().replace(/[\s_]+/g, " ");
+  const typed = field.input.value.trim();
+  const known = personCalled(typed) ?? (typed !== picked && gallery.people.find(({ person }) => loosely(person) === loosely(typed)));
+  const name = known ? known.person : typed;
   const undecided = staged.filter(({ node, face }) => node.matches(".several") && !face);
   if (!name) problem.textContent = "Type the person's name.";
   else if (!staged.length) problem.textContent = "Add a photo of them first.";
   else if (undecided.length) problem.textContent = `Click the face to enrol in ${undecided.map(({ original }) => original.name).join(", ")}.`;
   else {
-    const [photos, existing] = [staged, gallery.people.some(({ person }) => person.toLowerCase() === name.toLowerCase())];
+    const photos = staged;
     unstage(photos);
     for (const photo of photos) unsent.add(photo);
     noteUnsent();
     problem.textContent = field.input.value = "";
     const report = newReport(name, photos);
-    sending = sending.then(() => enrol(name, existing, photos, report));
+    sending = sending.then(() => enrol(name, Boolean(known), photos, report));
   }
 }
 
@@ -174,8 +179,7 @@ const node = element(
     element("div.field", {}, element("span", { ariaHidden: "true" }, "Name"), field.node),
     dropZone("Their photos", "Drop photos or a folder here, or choose files", stage),
     tray,
-    problem,
-    element("div.row", {}, element("button.primary", {}, "Enrol")),
+    element("div.row.submitting", {}, element("button.primary", {}, "Enrol"), problem),
   ),
   reports,
 );

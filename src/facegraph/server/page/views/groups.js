@@ -74,7 +74,7 @@ export function groupView({ group }) {
   const back = () => link("a.button", "unnamed", {}, "All groups");
   const grid = faceGrid({ group }, () => null);
   const leave = async (changing) => (await changing) && go("unnamed", {}, { replace: true });
-  const field = nameField({ label: "Name for the whole group", choose: (person) => leave(name(person, group)) });
+  const field = nameField({ label: "Name for the whole group", placeholder: "Name them all…", choose: (person) => leave(name(person, group)) });
   const size = element("span");
   const head = heading(`Group ${group}`, size, field.node, button("Hide all", () => leave(hide(group))), back());
   const node = element("section", {}, head, grid.node);

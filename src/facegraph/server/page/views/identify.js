@@ -71,13 +71,19 @@ function show(photo, preview, faces) {
   boxes.forEach((box, index) => pair(box, cards[index]));
   const known = faces.filter(({ person }) => person).length;
   fill(photo.status, faces.length ? `${count(faces.length, "face")} found, ${known} recognised.` : "No face was found.");
+  photo.body.classList.toggle("panorama", preview.width > 2 * preview.height);
   fill(photo.body, node, element("ol.matches", { ariaLabel: "Faces, from the left" }, cards));
 }
 
-function candidateLine({ person, odds }) {
-  const name = link("a", "person", { name: person }, element("bdi", {}, person));
-  return element("li", {}, facePicture(personCalled(person)?.cover), element("span", {}, name, element("small", {}, `Strangers this alike: ${odds}`)));
-}
+const personLink = (name, text = name) => link("a", "person", { name }, element("bdi", {}, text));
+
+const candidateLine = ({ person, odds }, isNamedAbove) =>
+  element(
+    "li",
+    {},
+    facePicture(personCalled(person)?.cover),
+    element("span", {}, !isNamedAbove && personLink(person), element("small", {}, `Strangers who are as alike: ${odds}`)),
+  );
 
 function card(photo, preview, face, index) {
   const { person, suggestion, reason, candidates = [] } = face;
@@ -92,14 +98,16 @@ function card(photo, preview, face, index) {
   }
   const unknown = candidates.length ? "Nobody you named is alike enough." : "Give it a name to enrol it.";
   const words = person ? "Recognised" : suggestion ? "Likely, but not sure" : reason ? sentence(reason) : unknown;
-  const [best, others] = shownName(face) ? [candidates.filter((each) => each.person === (person ?? suggestion)), candidates.filter((each) => each.person !== (person ?? suggestion))] : [[], candidates];
+  const named = person ?? suggestion;
+  const best = candidates.find((each) => each.person === named);
+  const others = candidates.filter((each) => each !== best).map((each) => candidateLine(each, false));
   return element(
     "li.card.match",
     {},
     cutOut(preview, face.box),
-    element("div", {}, element("h3", {}, `${index + 1}. `, element("bdi", {}, shownName(face) ?? "Unknown")), element("p.quiet", {}, words)),
-    best.length > 0 && element("ul.candidates", {}, best.map(candidateLine)),
-    others.length > 0 && element("details", {}, element("summary", {}, best.length ? "Other candidates" : "Closest people"), element("ul.candidates", {}, others.map(candidateLine))),
+    element("div", {}, element("h3", {}, `${index + 1}. `, named ? personLink(named, shownName(face)) : "Unknown"), element("p.quiet", {}, words)),
+    best && element("ul.candidates", {}, candidateLine(best, true)),
+    others.length > 0 && element("details", {}, element("summary", {}, best ? "Other candidates" : "Closest people"), element("ul.candidates", {}, others)),
     nameField({ label: `Enrol face ${index + 1} as`, placeholder: "Enrol as…", choose: enrol }).node,
   );
 }

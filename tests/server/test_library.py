@@ -207,6 +207,7 @@ def test_no_crop_outlives_a_forget(empty, portraits, by_another_process):
     probe = {"photo": portraits["grace_hopper"].read_bytes()}
     assert empty.client.post("/api/identify?method=dense", files=probe).is_success
     assert crops_in_memory()
+    assert list(empty.get("faces/pictures", id=[face, 999])) == [str(face)]
 
     if by_another_process:
         forget = "import facegraph, sys; facegraph.Gallery(sys.argv[1]).forget('Grace')"
@@ -218,6 +219,7 @@ def test_no_crop_outlives_a_forget(empty, portraits, by_another_process):
         assert time.monotonic() < deadline
         time.sleep(0.2)
     assert empty.client.get(f"/api/faces/{face}/picture").status_code == 404
+    assert empty.get("faces/pictures", id=face) == {}
 
 
 def test_the_advice_on_the_model_follows_a_pull(serve_here, pulled_home, portraits, tmp_path, monkeypatch):

@@ -297,6 +297,7 @@ def test_enrolling_gathers_photos_asks_which_face_and_keeps_each_report(page, em
 def test_groups_are_named_and_people_found_and_corrected(page, library):
     page.goto(library.link)
     page.get_by_placeholder("Who is this?").first.fill("Grace_Hopper")
+    expect(page.locator(".mosaic img")).to_have_count(8)
     look(page, "groups")
     page.keyboard.press("Enter")
     sees(page, "5 faces named Grace_Hopper.")

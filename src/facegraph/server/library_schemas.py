@@ -11,6 +11,7 @@ from facegraph.server.schemas import Box, Exact, Name, PictureSize, Who
 MAX_NUMBER = 10**15
 MAX_IDS = 10_000
 
+FaceId = Annotated[int, Field(ge=0, le=MAX_NUMBER)]
 GroupId = Annotated[str, Field(pattern=r"^g[0-9]{1,15}$")]
 FaceOrGroup = Annotated[str, Field(pattern=r"^g?[0-9]{1,15}$", description="A face (123) or a group (g7).")]
 
@@ -50,6 +51,10 @@ class PictureOptions(Exact):
     size: PictureSize = 2000
 
 
+class PicturesOptions(Exact):
+    id: list[FaceId] = Field(min_length=1, max_length=200)
+
+
 class Chosen(Exact):
     id: list[FaceOrGroup] = Field(min_length=1, max_length=MAX_IDS)
 
@@ -59,7 +64,7 @@ class Naming(Chosen, Who):
 
 
 class Erasing(Who):
-    id: list[Annotated[int, Field(ge=0, le=MAX_NUMBER)]] = Field(min_length=1, max_length=MAX_IDS)
+    id: list[FaceId] = Field(min_length=1, max_length=MAX_IDS)
 
 
 class ScanOptions(Exact):

@@ -1,10 +1,13 @@
 """The photo library. Photos and faces are asked for by id, so only what the gallery has indexed is ever read."""
 
+import base64
+from contextlib import suppress
 from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Path, Query, Response
 
+from facegraph.errors import GalleryError
 from facegraph.gallery import Gallery
 from facegraph.server import library_schemas as schemas
 from facegraph.server.library_records import face_record, find_record, group_record, sidecar_record
@@ -59,6 +62,15 @@ def add_browsing(router: APIRouter, gallery: Gallery, pool: Pool) -> None:
         """A face as the gallery stores it."""
         crop = gallery.crop(id)
         return Response(crop, media_type="image/png" if is_png(crop) else "image/jpeg")
+
+    @router.get("/faces/pictures", response_model=dict[str, str])
+    def face_pictures(options: Annotated[schemas.PicturesOptions, Query()]) -> Response:
+        """Many faces' pictures in base64, by id, for a list. A face that is gone or damaged is left out."""
+        pictures = {}
+        for face in options.id:
+            with suppress(GalleryError):
+                pictures[face] = base64.b64encode(gallery.crop(face)).decode()
+        return answer(pictures)
 
     @router.get("/photos/{id}", response_model=schemas.Photo, responses=failures(404))
     def photo(id: Id) -> Response:

@@ -4,6 +4,8 @@ import { call } from "../api.js";
 import { element } from "../dom.js";
 
 const AT_ONCE = 4; // A browser opens six connections; the rest stay free for lists and changes.
+const RETRY_MILLISECONDS = 3000;
+const FACES_A_REQUEST = 60;
 const THUMBNAIL_PIXELS = 160;
 
 const waiting = new Set();
@@ -18,18 +20,45 @@ const observer = new IntersectionObserver(
 );
 
 function loadMore() {
-  for (const frame of waiting) {
-    if (loading >= AT_ONCE) return;
-    waiting.delete(frame);
-    observer.unobserve(frame);
-    if (!frame.isConnected) continue;
+  for (const frame of waiting) if (!frame.isConnected) waiting.delete(frame);
+  while (waiting.size && loading < AT_ONCE) {
+    const faces = [...waiting].filter((frame) => frame.face !== undefined).slice(0, FACES_A_REQUEST);
+    const frames = faces.length ? faces : [waiting.values().next().value];
+    for (const frame of frames) {
+      waiting.delete(frame);
+      observer.unobserve(frame);
+    }
     loading++;
-    frame.load().finally(() => {
-      loading--;
-      loadMore();
-    });
+    (faces.length ? loadFaces(faces) : loadPhoto(frames[0]))
+      .catch((error) => frames.forEach((frame) => giveUp(frame, error)))
+      .finally(() => {
+        loading--;
+        loadMore();
+      });
   }
 }
+
+function giveUp(frame, { message, status }) {
+  // The server may only be busy or restarting.
+  if ([0, 401, 503].includes(status)) setTimeout(() => observer.observe(frame), RETRY_MILLISECONDS);
+  else Object.assign(frame, { className: "picture absent", title: message });
+}
+
+async function loadFaces(frames) {
+  const pictures = await call("GET", "faces/pictures", { id: frames.map(({ face }) => face) });
+  for (const frame of frames) {
+    if (pictures[frame.face]) frame.append(inlineImage(pictures[frame.face]));
+    else giveUp(frame, new Error("The gallery has no picture of this face."));
+  }
+}
+
+async function loadPhoto(frame) {
+  frame.append(await imageOf(await call("GET", `photos/${frame.photo}/picture`, { size: frame.size })));
+}
+
+/** Of a JPEG or a PNG in base64. */
+export const inlineImage = (content, alt = "") =>
+  element("img", { alt, draggable: false, src: `data:image/${content.startsWith("iVBOR") ? "png" : "jpeg"};base64,${content}` });
 
 export async function imageOf(blob) {
   const image = element("img", { alt: "", draggable: false, src: URL.createObjectURL(blob) });
@@ -37,26 +66,19 @@ export async function imageOf(blob) {
   return image;
 }
 
-function picture(path, query) {
-  const frame = element("span.picture");
-  frame.load = async () => {
-    try {
-      frame.append(await imageOf(await call("GET", path, query)));
-    } catch (error) {
-      Object.assign(frame, { className: "picture absent", title: error.message });
-    }
-  };
+function picture(subject) {
+  const frame = element("span.picture", subject);
   observer.observe(frame);
   return frame;
 }
 
-export const facePicture = (id) => (id == null ? element("span.picture.absent") : picture(`faces/${id}/picture`));
+export const facePicture = (face) => (face == null ? element("span.picture.absent") : picture({ face }));
 
-export const photoPicture = (id, size) => picture(`photos/${id}/picture`, { size });
+export const photoPicture = (photo, size) => picture({ photo, size });
 
 /** The upright picture that the server made of an upload, with the size that its boxes refer to. */
 export async function previewOf({ jpeg, width, height }) {
-  const image = element("img", { alt: "", draggable: false, src: `data:image/jpeg;base64,${jpeg}` });
+  const image = inlineImage(jpeg);
   await image.decode();
   return { image, width, height };
 }

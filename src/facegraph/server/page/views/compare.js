@@ -5,7 +5,7 @@ import { button, count, element, fill, heading } from "../dom.js";
 import { dropZone, readFile } from "../parts/files.js";
 import { morphPainter } from "../parts/morph.js";
 import { complain } from "../parts/notices.js";
-import { previewOf } from "../parts/pictures.js";
+import { inlineImage, previewOf } from "../parts/pictures.js";
 import { facePicker, fromTheLeft } from "../parts/scene.js";
 import { modelAdvice } from "./library.js";
 
@@ -75,7 +75,7 @@ async function compare() {
 }
 
 function section({ title, caption, picture, aspect }) {
-  const image = element("img", { alt: title, src: `data:image/png;base64,${picture}` });
+  const image = inlineImage(picture, title);
   return element(aspect > 1.3 ? "figure.card.wide" : "figure.card", {}, element("h3", {}, title), image, element("figcaption", {}, caption));
 }
 

@@ -306,7 +306,7 @@ def test_groups_are_named_and_people_found_and_corrected(page, library):
     sees(page, re.compile("[23] faces named Grace_Hopper"))
     page.keyboard.press("Control+z")
     sees(page, "Undone")
-    page.get_by_placeholder("Who is this?").fill("Eileen")
+    page.get_by_placeholder("Who is this?").filter(visible=True).fill("Eileen")
     page.keyboard.press("Enter")
     sees(page, "Nothing left to name")
 

@@ -28,22 +28,31 @@ function noneLeft() {
   return blank("review", "Nothing left to name", text, link("a.button", "people", {}, "See the people"));
 }
 
-function groupCard({ group, size, faces }) {
-  const field = nameField({
-    label: `Name for group ${group}`,
-    placeholder: "Who is this?",
-    async choose(person) {
-      field.input.value = "";
-      if (!(await name(person, group))) field.input.value = person;
-    },
-  });
+/** The name that most of these faces are suggested as. */
+const likelyName = (faces) => faces.map(({ person }) => person).find((one) => one && 2 * faces.filter(({ person }) => person === one).length > faces.length);
+
+function groupCard({ group, size, faces }, list) {
+  // The card goes at once, so that the next name can be typed while the gallery judges the other faces again.
+  async function settle(act, focused) {
+    const others = [...card.parentNode.children].filter((other) => !other.hidden);
+    const at = others.indexOf(card);
+    (others[at + 1] ?? others[at - 1])?.querySelector(focused).focus({ preventScroll: true });
+    card.hidden = true;
+    if (await act()) field.input.value = "";
+    await list.refresh();
+    card.hidden = false;
+  }
+
+  const field = nameField({ label: `Name for group ${group}`, placeholder: "Who is this?", choose: (person) => settle(() => name(person, group), "input") });
   stop(field.input);
   const mosaic = link(`a.mosaic.of-${faces.length}`, "group", { group }, ...faces.map(({ id }) => facePicture(id)));
   mosaic.ariaLabel = `See the ${count(size, "face")} of group ${group}`;
-  const hiding = button("Hide", () => hide(group), { kind: "bare", ariaLabel: `Hide group ${group}` });
-  const likely = faces.map(({ person }) => person).find((one) => one && 2 * faces.filter(({ person }) => person === one).length > faces.length);
-  const accept = likely && button(element("bdi", {}, `${likely}?`), () => name(likely, group), { kind: "plain.likely", ariaLabel: `Name group ${group} ${likely}` });
-  return element("li.card.group", {}, mosaic, element("div.row.between", {}, element("b", {}, count(size, "face")), hiding), field.node, accept);
+  const hiding = button("Hide", () => settle(() => hide(group), ".bare"), { kind: "bare", ariaLabel: `Hide group ${group}` });
+  const likely = likelyName(faces);
+  const accept =
+    likely && button(element("bdi", {}, `${likely}?`), () => settle(() => name(likely, group), "a"), { kind: "plain.likely", ariaLabel: `Name group ${group} ${likely}` });
+  const card = element("li.card.group", {}, mosaic, element("div.row.between", {}, element("b", {}, count(size, "face")), hiding), field.node, accept);
+  return card;
 }
 
 export function groupsView() {
@@ -53,7 +62,7 @@ export function groupsView() {
     pageSize: 24,
     load: (offset, limit) => call("GET", "groups", { faces_each: FACES_ON_A_CARD, offset, limit }),
     key: ({ group }) => group,
-    draw: groupCard,
+    draw: (group) => groupCard(group, list),
     whenEmpty: noneLeft,
   });
   return underTabs("unnamed", "Faces that seem to be one person, largest group first. Type a name and press Enter.", list);

@@ -103,3 +103,14 @@ def test_a_worker_killed_midway_changes_nothing(address, builtin, samples):
         remote = facegraph.group(photos, model=builtin, workers=workers, progress=kill_a_worker)
     assert psutil.Process(victim).status() == psutil.STATUS_ZOMBIE
     assert remote == facegraph.group(photos, model=builtin)
+
+
+def test_a_scan_on_the_cluster_equals_a_local_one(address, cli):
+    Path("photos/broken.jpg").write_bytes(b"\xff\xd8")
+    Path("photos/together-synthetic.xmp").write_text("not XMP")
+    local, remote = (
+        [cli("scan", name, "photos", "--json", *more).records, cli("groups", name, "--json").records]
+        for name, more in (("local.db", []), ("remote.db", ["--cluster", address]))
+    )
+    assert remote == local
+    assert [group["size"] for group in remote[1]] == [3, 3]

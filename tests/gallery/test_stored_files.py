@@ -1,4 +1,4 @@
-"""Files of format version 1, made by tests/fixtures/make_stored.py, still open and give their answers."""
+"""The files in tests/fixtures still open and give their answers."""
 
 import shutil
 from pathlib import Path
@@ -52,3 +52,18 @@ def test_a_released_gallery_whose_weights_are_missing_says_what_to_run(tmp_path,
     stored = shutil.copy(FIXTURES / "gallery-1-pretrained.db", tmp_path)
     with Gallery(stored) as gallery, pytest.raises(GalleryError, match="facegraph models pull pretrained"):
         gallery.identify(portraits["grace_hopper"])
+
+
+def test_a_stored_library_and_its_export_keep_every_decision(tmp_path):
+    with (
+        Gallery(shutil.copy(FIXTURES / "gallery-2.db", tmp_path)) as stored,
+        Gallery(tmp_path / "new.db", model="builtin") as imported,
+    ):
+        assert stored.reindex("builtin") == imported.import_from(FIXTURES / "export-2.zip") == 7
+        for gallery in (stored, imported):
+            assert gallery.people() == EVERYONE
+            assert [(photo.path, photo.faces[0].state) for photo in gallery.find("Eileen Collins")] == [
+                ("/photos/eileen-relit-synthetic.jpg", "confirmed"),
+                ("/photos/together-synthetic.jpg", "recognised"),
+            ]
+            assert [face.path for face in gallery.faces(states="hidden")] == ["/photos/grace-turned-synthetic.jpg"]

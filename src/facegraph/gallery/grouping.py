@@ -28,28 +28,30 @@ _UNGROUPED = """FROM sightings INDEXED BY sightings_by_group JOIN photos ON phot
     WHERE grp IS NULL AND reason IS NULL AND path NOT NULL"""
 
 
-def group_new_faces(database: Database, binding: ModelBinding, progress: Progress) -> None:
+def group_new_faces(database: Database, binding: ModelBinding, progress: Progress, to_come: int = 0) -> None:
+    """`to_come` is the number of faces that a scan still expects. Each may be a group, so each counts as one."""
     with database.reading() as connection:
         waiting = connection.execute(f"SELECT face, photo {_UNGROUPED} ORDER BY face").fetchall()
     for start in range(0, len(waiting), NEW_FACES_AT_ONCE):
         progress("Grouping faces", start, len(waiting))
-        _group(database, binding.current(), [face for face, _ in waiting[start : start + NEW_FACES_AT_ONCE]])
+        faces = [face for face, _ in waiting[start : start + NEW_FACES_AT_ONCE]]
+        _group(database, binding.current(), faces, to_come + len(waiting) - start - len(faces))
         progress("Grouping faces", min(start + NEW_FACES_AT_ONCE, len(waiting)), len(waiting))
 
 
-def _group(database: Database, model: Model, waiting: Sequence[int]) -> None:
+def _group(database: Database, model: Model, waiting: Sequence[int], to_come: int) -> None:
     """The work is done between transactions, so that others can use the gallery meanwhile."""
     with database.reading() as connection:
         query = f"SELECT face, photo, template FROM sightings JOIN templates USING (face) WHERE face {AMONG}"
         rows = connection.execute(query, (json.dumps(waiting),)).fetchall()
-        (grouped,) = connection.execute("SELECT count(*) FROM sightings WHERE grp NOT NULL").fetchone()
+        (old_groups,) = connection.execute("SELECT count(DISTINCT grp) FROM sightings").fetchone()
         if not rows or not _is_of(connection, model):
             return
     faces, photo_of = np.array([row[:2] for row in rows]).T
     templates = model.unpack([row[2] for row in rows]).widened()
-    new_groups = group_templates(model, templates, photo_of, among=grouped + len(faces))
-    threshold = joining_threshold(model, grouped + len(faces))
-    homes = _homes(database, model, templates, new_groups, threshold) if grouped else {}
+    new_groups = group_templates(model, templates, photo_of, among=old_groups + to_come)
+    threshold = joining_threshold(model, old_groups + len(new_groups) + to_come)
+    homes = _homes(database, model, templates, new_groups, threshold) if old_groups else {}
 
     with database.writing(derived=True) as connection:
         if not _is_of(connection, model):

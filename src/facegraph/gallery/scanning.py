@@ -151,7 +151,7 @@ class Scan:
                 self.progress("Scanning", done := done + len(batch), len(work))
                 faces += sum(outcome.faces for outcome in outcomes)
                 if faces >= next_grouping and done < len(work):
-                    self._settle()
+                    self._settle(to_come=faces * (len(work) - done) // done)
                     next_grouping = faces + max(FIRST_GROUPING, faces // 2)
 
     def _job(self, file: Listed) -> Job:
@@ -222,8 +222,8 @@ class Scan:
                 for root in (root for root in self.roots if not os.path.lexists(root)):
                     photos.drop_folder(connection, root)
 
-    def _settle(self) -> None:
-        grouping.group_new_faces(self.database, self.binding, self.progress)
+    def _settle(self, to_come: int = 0) -> None:
+        grouping.group_new_faces(self.database, self.binding, self.progress, to_come)
         judging.settle(self.database, self.binding, new_faces=True)
 
 

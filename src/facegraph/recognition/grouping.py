@@ -21,8 +21,9 @@ from facegraph.recognition.linkage import link_by_average
 from facegraph.recognition.model import Model
 from facegraph.recognition.templates import Templates
 
-# More faces hold more look-alikes. Past this many, the rate falls with the root of their number.
-_FACES_AT_FULL_RATE = 250
+# Each group is a chance for a stranger to join. Past this many, the rate for each falls in proportion, so that
+# at the default rate 1 stranger in 20 is put with somebody, however large the collection.
+_GROUPS_AT_FULL_RATE = 50
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ def group_templates(
 ) -> list[list[int]]:
     """The row numbers of each person's templates, largest group first; `photo_of` numbers their photos.
 
-    `among` is the size of the collection, if these faces are only part of it.
+    `among` is the number of groups in the rest of the collection, if these faces are only part of it.
     """
     if len(templates) == 0:
         return []
@@ -126,10 +127,13 @@ def group_templates(
         return model.scorer.scores(templates[rows], templates[columns])
 
     linear = LinearScore(model, *tangent_point(model, templates, photo_of))
-    threshold = joining_threshold(model, max(len(templates), among), fmr)
+
+    def threshold(groups: int) -> float:
+        return joining_threshold(model, among + groups, fmr)
+
     return link_by_average(linear.likeness(templates), photo_of, score=score, threshold=threshold)
 
 
-def joining_threshold(model: Model, faces: int, fmr: float = DEFAULT_FMR) -> float:
-    """The mean score at which two groups merge, in a collection of this many faces."""
-    return float(model.scorer.threshold(fmr * min(1, (_FACES_AT_FULL_RATE / faces) ** 0.5)))
+def joining_threshold(model: Model, groups: int, fmr: float = DEFAULT_FMR) -> float:
+    """The mean score at which two groups merge, in a collection of this many groups."""
+    return float(model.scorer.threshold(fmr * min(1, _GROUPS_AT_FULL_RATE / groups)))

@@ -20,8 +20,10 @@ _LARGEST_WITHOUT_FAISS = 2_500
 _ROWS_A_CALL = 24
 
 
-def link_by_average(vectors: Floats, sources: Integers, *, score: Score, threshold: float) -> list[list[int]]:
-    """Merge groups of rows, the most alike first, while their mean score reaches `threshold`.
+def link_by_average(
+    vectors: Floats, sources: Integers, *, score: Score, threshold: Callable[[int], float]
+) -> list[list[int]]:
+    """Merge groups of rows, the most alike first, while their mean score reaches the threshold.
 
     Parameters
     ----------
@@ -29,6 +31,8 @@ def link_by_average(vectors: Floats, sources: Integers, *, score: Score, thresho
         Their inner products approximate `score`, and choose the pairs of groups worth scoring.
     sources : (n,)
         Rows of one source are kept apart.
+    threshold
+        Its value for a number of groups. It is asked again after each round of merging.
 
     Returns
     -------
@@ -38,7 +42,7 @@ def link_by_average(vectors: Floats, sources: Integers, *, score: Score, thresho
     # Near copies can fill all of a row's neighbours, so the search is repeated between the merged groups.
     while len(groups) > 1:
         centres = np.array([vectors[rows].mean(axis=0) for rows in groups], np.float32)
-        merged = _merge(groups, _nearest(centres), sources, score, threshold)
+        merged = _merge(groups, _nearest(centres), sources, score, threshold(len(groups)))
         if len(merged) == len(groups):
             break
         groups = merged

@@ -66,4 +66,6 @@ def test_a_stored_library_and_its_export_keep_every_decision(tmp_path):
                 ("/photos/eileen-relit-synthetic.jpg", "confirmed"),
                 ("/photos/together-synthetic.jpg", "recognised"),
             ]
-            assert [face.path for face in gallery.faces(states="hidden")] == ["/photos/grace-turned-synthetic.jpg"]
+            assert [face.path for face in gallery.faces(states="hidden")] == [
+                "/photos/grace-turned-synthetic.jpg"
+            ]

@@ -72,6 +72,16 @@ class Workers:
                 yield outcome
 
 
+def results(outcomes: Iterable[Result | FacegraphError]) -> list[Result]:
+    """The outcomes of work that has no excuse to fail; the first error is raised."""
+    listed = []
+    for outcome in outcomes:
+        if isinstance(outcome, FacegraphError):
+            raise outcome
+        listed.append(outcome)
+    return listed
+
+
 def _map_on_threads(
     work: Callable[[Item], Result], items: Iterable[Item], jobs: int
 ) -> Generator[Result, None, None]:

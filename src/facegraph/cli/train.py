@@ -26,6 +26,14 @@ def train(
             metavar="DIR", help="Other people, from whom to learn strangers' scores.", rich_help_panel=PANEL
         ),
     ] = None,
+    strangers: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="Many different people, one sub-folder a kind, within each of which the stated rate must hold.",
+            rich_help_panel=PANEL,
+        ),
+    ] = None,
     credit: Annotated[
         str, typer.Option(help="Whose photos these are; kept in the model.", rich_help_panel=PANEL)
     ] = "",
@@ -50,6 +58,7 @@ def train(
                 people,
                 cropped=cropped,
                 calibrate_on=calibrate_on and _people_in(calibrate_on),
+                strangers=strangers and _people_in(strangers),
                 credit=credit,
                 workers=workers,
                 progress=progress,

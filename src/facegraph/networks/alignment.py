@@ -6,7 +6,7 @@ import numpy as np
 from facegraph.base.arrays import Bytes, Floats
 from facegraph.detection.face import PORTRAIT_SIZE, Face
 
-VERSION = 1  # Part of a model's identity: raise it when a chip changes.
+VERSION = 2  # Part of a model's identity: raise it when a chip changes.
 DLIB_SIZE = 150
 ARCFACE_SIZE = 112
 
@@ -42,7 +42,10 @@ _MEAN_LANDMARKS = np.array(
 
 def arcface_chip(face: Face) -> Bytes:
     """The 112 x 112 RGB chip of ArcFace and SFace."""
-    return _cut(face, similarity_transform(_landmarks(face), _ARCFACE_POINTS), ARCFACE_SIZE)
+    points = _landmarks(face)
+    # On a turned head the far points are guesses, and the mean points steady them.
+    points = points + np.interp(abs(face.yaw), (25, 35), (0, 1 / 3)) * (_mean_landmarks(face) - points)
+    return _cut(face, similarity_transform(points, _ARCFACE_POINTS), ARCFACE_SIZE)
 
 
 def dlib_chip(face: Face) -> Bytes:
@@ -67,8 +70,10 @@ def similarity_transform(points: Floats, targets: Floats) -> Floats:
 
 
 def _landmarks(face: Face) -> Floats:
-    if face.portrait_landmarks is not None:
-        return face.portrait_landmarks
+    return _mean_landmarks(face) if face.portrait_landmarks is None else face.portrait_landmarks
+
+
+def _mean_landmarks(face: Face) -> Floats:
     points = _at_turn(face, _MEAN_TURNS, _MEAN_LANDMARKS)
     return points if face.yaw >= 0 else points[[1, 0, 2, 4, 3]] * (-1, 1) + (PORTRAIT_SIZE - 1, 0)
 

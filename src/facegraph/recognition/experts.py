@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from facegraph.base.arrays import Bytes, Floats, unit_length
 from facegraph.detection.face import Face
 from facegraph.detection.quality import poorness
-from facegraph.matching.expert import DenseExpert
 from facegraph.networks.embedder import Embedder
+from facegraph.recognition.appearance import appearance
 from facegraph.recognition.conditions import memberships
+from facegraph.recognition.offsets import Measures
 from facegraph.recognition.templates import Templates
+
+if TYPE_CHECKING:
+    from facegraph.matching.expert import DenseExpert
 
 _MOST_ALIKE = 0.995
 
@@ -37,14 +41,14 @@ class Experts:
 
     graph: Describer | None = None
     network: Embedder | None = None
-    dense: DenseExpert | None = None
+    dense: "DenseExpert | None" = None
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(name for name in ("graph", "network", "dense") if getattr(self, name))
 
-    def describe(self, faces: Sequence[Face]) -> tuple[dict[str, Floats], Floats]:
-        """The experts' vectors and the faces' conditions; and the length of the network's output, or 1."""
+    def describe(self, faces: Sequence[Face]) -> tuple[dict[str, Floats], Measures]:
+        """The experts' vectors and the faces' conditions, as a template's parts; and what offsets rest on."""
         parts, lengths = {}, np.ones(len(faces), np.float32)
         if self.graph:
             parts["graph"] = self.graph.describe(np.stack([face.crop for face in faces]))
@@ -52,8 +56,12 @@ class Experts:
             outputs = self.network.outputs(faces)
             parts["network"], lengths = unit_length(outputs), np.linalg.norm(outputs, axis=1)
         yaws, poor = np.array([(face.yaw, poorness(face)) for face in faces]).T
+        vectors = np.hstack(list(parts.values()))
         parts["conditions"] = memberships(yaws, poor)
-        return {name: part.astype(np.float16) for name, part in parts.items()}, lengths
+        measures = Measures(
+            vectors, parts["conditions"], lengths, np.array([appearance(face) for face in faces])
+        )
+        return {name: part.astype(np.float16) for name, part in parts.items()}, measures
 
 
 def compare(a: Templates, b: Templates) -> dict[str, Floats]:

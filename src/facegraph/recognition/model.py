@@ -1,9 +1,10 @@
 """The model: a detector, experts that describe faces, and the calibration that gives their scores a meaning."""
 
 import hashlib
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ from facegraph.recognition.choice import choose_face
 from facegraph.recognition.conditions import CONDITIONS
 from facegraph.recognition.described import DescribedFace
 from facegraph.recognition.experts import Experts
+from facegraph.recognition.offsets import Offsets
 from facegraph.recognition.scorer import Scorer
 from facegraph.recognition.templates import STORED_TYPE, Templates
 
@@ -41,6 +43,8 @@ class Model:
         What to call the reference people in evidence.
     validation
         Figures from the cross-validation in training.
+    offsets
+        What each face takes off its scores. Models of format 1 have none.
     takes_any_crop
         It was trained on imagery in which the detector sees no faces, so a crop need not show it one.
     former_identity
@@ -56,6 +60,7 @@ class Model:
     labels: tuple[str, ...]
     credit: str = ""
     validation: dict[str, float] = field(default_factory=dict)
+    offsets: Offsets | None = None
     takes_any_crop: bool = False
     former_identity: str | None = None
     name: str = UNSAVED
@@ -64,7 +69,7 @@ class Model:
     def identity(self) -> str:
         """A digest of all that templates depend on: first of what the model holds, then of what it runs on."""
         graph, network = self.experts.graph, self.experts.network
-        held = model_file.digest((self.detector, graph, network, self.takes_any_crop))
+        held = model_file.digest((self.detector, graph, network, self.offsets, self.takes_any_crop))
         runs_on = [
             detection.FRAMING_VERSION,
             weights.YUNET.version if self.detector == "yunet" else "",
@@ -136,7 +141,7 @@ class Model:
 
     def reframe(self, face: Face) -> Face:
         """Make a face that another model found fit for this one."""
-        return detection.reframe(face, _detector(self.detector))
+        return detection.reframe(face, detector_named(self.detector))
 
     def describe(self, faces: Sequence[Face]) -> Templates:
         """One template a face."""
@@ -179,15 +184,21 @@ class Model:
     def _describe(self, faces: Sequence[Face]) -> tuple[Templates, list[str | None]]:
         if not len(faces):
             return Templates(self.identity, {}), []
-        parts, _ = self.experts.describe(faces)
-        reasons = [self._flaw(face) for face in faces]
-        parts["offset"] = np.zeros((len(faces), 1), np.float16)
+        parts, measures = self.experts.describe(faces)
+        reasons = [self._flaw(face, length) for face, length in zip(faces, measures.lengths, strict=True)]
+        offsets = self.offsets(measures) if self.offsets else np.zeros(len(faces))
+        parts["offset"] = offsets[:, None].astype(np.float16)
         parts["judged"] = np.array([[reason is None] for reason in reasons], np.float16)
         return Templates(self.identity, parts), reasons
 
-    def _flaw(self, face: Face) -> str | None:
-        is_a_face = self.takes_any_crop or shows_a_face(face)
-        return flaw(face) or (None if is_a_face else "there is no evidence of a face")
+    def _flaw(self, face: Face, length: float) -> str | None:
+        if found := flaw(face):
+            return found
+        if not (self.takes_any_crop or shows_a_face(face)):
+            return "there is no evidence of a face"
+        if self.offsets and length < self.offsets.least_length:
+            return "too little of the face can be made out"
+        return None
 
 
 def find_faces(
@@ -201,7 +212,7 @@ def find_faces(
     """A photo's faces, largest first, for whoever has a detector before a model."""
     with decoded(photo) as pixels:
         return detection.find_faces(
-            pixels, _detector(detector), cropped=cropped, subject_only=subject_only, min_size=min_size
+            pixels, detector_named(detector), cropped=cropped, subject_only=subject_only, min_size=min_size
         )
 
 
@@ -213,5 +224,11 @@ def no_face_in(photo: Photo | Face) -> NoFaceError:
     return NoFaceError(f"{label_of(photo)}: no face was found", "crop")
 
 
-def _detector(name: DetectorName) -> Detector:
-    return detection.YuNet(weights.YUNET.prepared()) if name == "yunet" else detection.ViolaJones()
+def detector_named(name: DetectorName) -> Detector:
+    return _yunet(os.environ.get("FACEGRAPH_HOME")) if name == "yunet" else detection.ViolaJones()
+
+
+@lru_cache(maxsize=1)
+def _yunet(home: str | None) -> Detector:
+    """Finding the weights for every photo would cost a thirtieth of its time."""
+    return detection.YuNet(weights.YUNET.prepared())

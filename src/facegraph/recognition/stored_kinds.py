@@ -7,11 +7,16 @@ is found by its path, and a key is written `key=attribute` where the two differ.
 KINDS = {
     "Model": (
         "recognition.model.Model",
-        "detector recipe experts calibration labels credit validation takes_any_crop former_identity",
+        "detector recipe experts calibration labels credit validation offsets takes_any_crop former_identity",
     ),
     "Experts": ("recognition.experts.Experts", "describer=graph embedder=network dense"),
     "Calibration": ("recognition.calibration.Calibration", "templates dense both margin tail_stretch"),
     "Fusion": ("recognition.calibration.Fusion", "weights offsets true_scores"),
+    "Offsets": (
+        "recognition.offsets.Offsets",
+        "crowd layer biases output floor least_length novelties caution",
+    ),
+    "Crowd": ("recognition.offsets.Crowd", "centres usual whitening"),
     "Embedder": (
         "networks.embedder.Embedder",
         "name dimension onnx mean scale bgr centre profile_shift kind size sample",

@@ -20,6 +20,8 @@ from facegraph.images.folders import find_people
 from facegraph.networks.embedder import fit_embedder
 from facegraph.recognition.choice import choose_face
 from facegraph.recognition.model import Model, find_faces, no_face_in
+from facegraph.recognition.training.lookalikes import gather_lookalikes
+from facegraph.recognition.training.offset_fitting import WITH_STRANGERS, WITHOUT_STRANGERS, fit_offsets
 from facegraph.recognition.training.recipes import Recipe, fit_experts
 from facegraph.recognition.training.validation import calibrate, hold_out, summarise
 from facegraph.reference.selection import select_people
@@ -27,6 +29,8 @@ from facegraph.reference.selection import select_people
 People = StrPath | Mapping[str, Sequence[Photo]]
 
 LEAST_PEOPLE, LEAST_PHOTOS = 10, 2
+LEAST_STRANGERS = 200
+_MEASURED_TAIL_STRETCH = 1.15  # Offsets that strangers have taught take the look-alikes out of the tail.
 _FOLDS = 3
 _USUALLY_DETECTED = 0.8
 
@@ -41,11 +45,15 @@ class TrainingOptions(Recipe):
         Keep only this many reference people, the most diverse; "auto" chooses how many.
     calibrate_on
         Other people, whose scores also count in the calibration. Only fusion weights and quantiles come from them.
+    strangers
+        Faces of many different people, by kind, such as one age, gender and ancestry. The stated rate then holds
+        within each kind. Without them it holds for faces like the reference people's, and is cautious for others.
     """
 
     select: int | Literal["auto"] | None = None
     cropped: bool = False
     calibrate_on: People | None = None
+    strangers: People | None = None
     credit: str = ""
     workers: Workers | None = None
     progress: Progress | None = None
@@ -86,19 +94,22 @@ def train_on_faces(faces: Sequence[Face], people: Sequence[str], **options: Any)
 
     if asked.network:
         asked = replace(asked, embedder=fit_embedder(asked.network, faces, numbers))
+    strangers, kinds = (
+        _find_subjects(asked.strangers, asked, of_people=False) if asked.strangers else ([], [])
+    )
     folds = _deal_into_folds(numbers, asked.seed)
     rounds = []
     for fold in range(_FOLDS):
         known, unseen = (
             [faces[row] for row in np.flatnonzero(side).tolist()] for side in (folds != fold, folds == fold)
         )
-        experts = fit_experts(known, numbers[folds != fold], asked)
+        experts = fit_experts(known, numbers[folds != fold], asked, strangers)
         stage = f"Validating {fold + 1} of {_FOLDS}"
         rounds.append(
             hold_out(experts, unseen, numbers[folds == fold], share=1 / _FOLDS, stage=stage, **running)
         )
 
-    experts = fit_experts(faces, numbers, asked)
+    experts = fit_experts(faces, numbers, asked, strangers)
     collections = [rounds]
     if asked.calibrate_on is not None:
         others, other_names = _find_subjects(asked.calibrate_on, asked)
@@ -107,6 +118,14 @@ def train_on_faces(faces: Sequence[Face], people: Sequence[str], **options: Any)
             [hold_out(experts, others, other_numbers, share=1, stage="Calibrating", **running)]
         )
     calibration = calibrate(collections)
+    # The reference people are one more kind of look-alikes, since they often share a camera and a room.
+    kind_numbers = np.r_[np.zeros_like(numbers), np.unique(kinds, return_inverse=True)[1] + 1]
+    crowd = [*faces, *strangers], kind_numbers, np.r_[numbers, len(labels) + np.arange(len(strangers))]
+    lookalikes = gather_lookalikes(experts, asked.detector_name, *crowd, **running)
+    stance = WITH_STRANGERS if strangers else WITHOUT_STRANGERS
+    offsets = fit_offsets(lookalikes, calibration.templates, stance, asked.seed)
+    if strangers:
+        calibration = replace(calibration, tail_stretch=_MEASURED_TAIL_STRETCH)
     validation = {"people": len(labels), "photos": len(faces), **summarise(rounds, calibration)}
     return Model(
         asked.detector_name,
@@ -116,6 +135,7 @@ def train_on_faces(faces: Sequence[Face], people: Sequence[str], **options: Any)
         tuple(labels.tolist()),
         asked.credit,
         validation,
+        offsets,
         takes_any_crop=np.mean([shows_a_face(face) for face in faces]).item() < _USUALLY_DETECTED,
     )
 
@@ -127,9 +147,12 @@ def _deal_into_folds(people: Integers, seed: int) -> Integers:
     return np.asarray(np.argsort(shuffled[np.argsort(-counts[shuffled], kind="stable")])[people] % _FOLDS)
 
 
-def _find_subjects(people: People, asked: TrainingOptions) -> tuple[list[Face], list[str]]:
+def _find_subjects(
+    people: People, asked: TrainingOptions, *, of_people: bool = True
+) -> tuple[list[Face], list[str]]:
     photos_of = find_people(people) if isinstance(people, str | os.PathLike) else people
-    _require_enough({name: len(photos) for name, photos in photos_of.items()}, "photos")
+    require = _require_enough if of_people else _require_a_crowd
+    require({name: len(photos) for name, photos in photos_of.items()}, "photos")
     labelled = [(name, photo) for name, photos in photos_of.items() for photo in photos]
     outcomes = (asked.workers or Workers()).map(
         _find_subject,
@@ -147,7 +170,7 @@ def _find_subjects(people: People, asked: TrainingOptions) -> tuple[list[Face], 
         else:
             faces.append(outcome)
             names.append(name)
-    _require_enough(Counter(names), "photos in which a face was found")
+    require(Counter(names), "photos in which a face was found")
     return faces, names
 
 
@@ -156,6 +179,13 @@ def _find_subject(how: tuple[DetectorName, bool], photo: Photo) -> Face:
     if faces := find_faces(detector, photo, cropped, subject_only=True):
         return choose_face(faces, None, photo_label(photo))
     raise no_face_in(photo)
+
+
+def _require_a_crowd(counts: Mapping[str, int], what: str) -> None:
+    if (total := sum(counts.values())) < LEAST_STRANGERS:
+        raise TrainingError(
+            f"The strangers need {LEAST_STRANGERS} or more {what}, in one sub-folder a kind. They have {total}."
+        )
 
 
 def _require_enough(counts: Mapping[str, int], what: str) -> None:

@@ -8,10 +8,9 @@ import numpy as np
 
 from facegraph.base.arrays import Booleans, Floats, Integers
 from facegraph.base.options import DEFAULT_FMR, Progress
-from facegraph.base.parallel import Workers
+from facegraph.base.parallel import Workers, results
 from facegraph.detection.canvas import resize
 from facegraph.detection.face import CROP_MARGIN, PORTRAIT_SIZE, Face
-from facegraph.errors import FacegraphError
 from facegraph.recognition.calibration import Calibration, Fusion
 from facegraph.recognition.experts import Experts, compare
 from facegraph.recognition.templates import Templates
@@ -60,7 +59,7 @@ def hold_out(
     different_photos = photos[:, None] != photos
 
     templates = Templates.join(
-        _or_raise(each) for each in workers.map(_describe, experts, sample, progress=progress, stage=stage)
+        results(workers.map(_describe, experts, sample, progress=progress, stage=stage))
     )
     jobs = []
     for probe in random.permutation(len(sample))[: round(_DENSE_PROBES * share) if experts.dense else 0]:
@@ -112,12 +111,6 @@ def summarise(rounds: Sequence[Round], calibration: Calibration) -> dict[str, fl
         "true_match_rate": float(np.mean(all_scores[all_same] >= calibration.threshold(DEFAULT_FMR))),
         "svm_threshold": svm_threshold(all_scores[thinned], all_same[thinned]),
     }
-
-
-def _or_raise(outcome: Templates | FacegraphError) -> Templates:
-    if isinstance(outcome, FacegraphError):
-        raise outcome
-    return outcome
 
 
 def _describe(experts: Experts, face: Face) -> Templates:

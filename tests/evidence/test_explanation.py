@@ -30,9 +30,9 @@ def test_flow_lays_b_on_a(explanation, builtin):
 
 def test_covering_finds_the_part_that_two_faces_share(explanation, builtin):
     a, b = explanation.faces
-    portrait = b.portrait.copy()
+    portrait = np.rot90(b.portrait).copy()
     portrait[:80] = a.portrait[:80]
-    eyes_of_a = builtin.described([replace(b, portrait=portrait)])[0]
+    eyes_of_a = builtin.described([replace(a, portrait=portrait)])[0]
     falls = facegraph.explain(eyes_of_a, a, model=builtin).reliance[0]
     assert falls[:3].mean() > max(2 * falls[4:].mean(), 0)
 

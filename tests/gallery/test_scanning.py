@@ -8,7 +8,7 @@ from PIL import ExifTags, Image
 
 import facegraph
 from facegraph.errors import GalleryError
-from facegraph.gallery import Gallery, inspection, scanning
+from facegraph.gallery import Gallery, inspection, listing, scanning
 
 GRACE = {"both": "recognised", "grace-1": "confirmed", "grace-2": "recognised"}
 
@@ -107,6 +107,25 @@ def test_an_edited_photo_keeps_what_was_said_of_its_faces(named, album, face_in,
     assert states("Eileen")["both"] == "confirmed"
     assert "both" not in states("Grace")
     assert (named.summary().faces, named.people()) == (6, {"Eileen": 1, "Grace": 1})
+
+
+@pytest.mark.parametrize("finds_them", [True, False])
+def test_a_photo_turned_by_its_metadata_keeps_its_names(named, album, face_in, monkeypatch, finds_them):
+    named.name("Eileen", face_in("both", 1))
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.open(album / "both.jpg").save(album / "both.jpg", exif=exif, quality="keep")
+    if not finds_them:
+        monkeypatch.setattr(facegraph.Model, "analyse", lambda *_: [])
+    assert scan(named) == {"both.jpg": "changed"}
+    (face,) = named.faces("Eileen", states="confirmed")
+    assert (Path(face.path).name, 200 < face.box.y < 260, face.box.x < 100) == ("both.jpg", True, True)
+
+
+def test_a_folder_that_cannot_be_read_is_not_pruned(named, album, monkeypatch):
+    monkeypatch.setattr(listing, "walk_folders", lambda root, **_: [(root, PermissionError(13, "Denied"))])
+    assert scan(named, prune=True) == {"album": None}
+    assert named.summary().photos == 5
 
 
 def test_another_photo_under_an_old_name_takes_no_name_and_loses_none(named, album, paste, states):

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -169,7 +170,7 @@ def _print_groups(listed: Sequence["Group"], total: int, gallery_path: Path) -> 
     terminal.table(("group", "faces", "in photos such as"), rows)
     if total > len(listed):
         terminal.note(f"These are the largest {len(listed)} of {total:,} groups; --limit N lists more.")
-    terminal.note(f"To name one: facegraph name {gallery_path} NAME {listed[0].id}")
+    terminal.note(f"To name one: facegraph name {shlex.quote(str(gallery_path))} NAME {listed[0].id}")
 
 
 def _row(photo: "LibraryPhoto") -> tuple[str, str, str]:

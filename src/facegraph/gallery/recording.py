@@ -40,6 +40,8 @@ def record(connection: Connection, model: Model, path: str, stamp: Stamp, seen: 
         _inherit_erasures(connection, predecessor, photo, turn)
     _add_new_faces(connection, photo, seen.faces)
     if predecessor:
+        if turn:
+            _carry_lost_faces(connection, predecessor, photo, turn)
         _inherit_decisions(connection, model, predecessor, photo, turn)
     if seen.regions:
         _apply_regions(connection, photo, seen.regions)
@@ -118,6 +120,22 @@ def _inherit_erasures(connection: Connection, old: int, new: int, turn: int) -> 
     for box in photos.erased_boxes(connection, old):
         area = Area.of(box, before.width, before.height).upright(turn)
         photos.add_erased_box(connection, new, area.box(after.width, after.height))
+
+
+def _carry_lost_faces(connection: Connection, old: int, new: int, turn: int) -> None:
+    """Copy the faces that were decided on, where the search of the turned or resized photo found none."""
+    before, after = photos.picture(connection, old), photos.picture(connection, new)
+    found = known_of(connection, new).faces
+    for face in sightings.in_photo(connection, old):
+        area = Area.of(face.box, before.width, before.height).upright(turn)
+        is_lost = _is_decided(connection, face) and not any(map(area.agreement, found))
+        if (
+            is_lost
+            and not queries.is_damaged(connection, face.face)
+            and (crop := queries.crop(connection, face.face))
+        ):
+            (template,) = queries.template_blobs(connection, [face.face])
+            sightings.add(connection, new, area.box(after.width, after.height), crop, template, face.reason)
 
 
 def _inherit_decisions(connection: Connection, model: Model, old: int, new: int, turn: int | None) -> None:

@@ -41,6 +41,7 @@ class Scan:
     prune: bool = False
     again: bool = False
     _cropped: set[str] = field(default_factory=set)
+    _unreadable: list[str] = field(default_factory=list)
     # A file that is to be read, and the photo that it is expected to hold.
     _expected: dict[str, int] = field(default_factory=dict)
 
@@ -52,7 +53,10 @@ class Scan:
         if work:
             yield from self._read(work)
         if self.database.exists():
-            yield from self._note_missing(map(os.fsdecode, unseen))
+            # What lies in a folder that cannot be read is out of reach, but not gone.
+            spared = tuple(self._unreadable) if self.prune else ()
+            gone = (path for path in map(os.fsdecode, unseen) if not (path + os.sep).startswith(spared))
+            yield from self._note_missing(gone)
             self._tidy()
             self._settle()
 
@@ -78,6 +82,7 @@ class Scan:
                     continue
                 seen.add(file.path)
                 if isinstance(file, Unreadable):
+                    self._unreadable.append(file.path + os.sep)
                     yield Scanned(file.path, None, 0, file.error)
                     continue
                 before = unseen.pop(os.fsencode(file.path), None)

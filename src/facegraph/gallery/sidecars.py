@@ -2,8 +2,9 @@
 
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -14,10 +15,10 @@ from facegraph.errors import FacegraphError, PhotoError
 from facegraph.gallery.areas import Area
 from facegraph.gallery.batches import batches
 from facegraph.gallery.browsing import View
-from facegraph.gallery.listing import Listed, Unreadable, list_one
+from facegraph.gallery.listing import Listed, list_one
 from facegraph.gallery.results import LibraryFace, Sidecar, SidecarStatus
 from facegraph.gallery.xmp import rdf, writing
-from facegraph.gallery.xmp.regions import MAX_REGIONS, Region, Shape, mwg_regions, own_regions
+from facegraph.gallery.xmp.regions import Region, Shape, check_regions
 from facegraph.store import names, photos, queries, sightings
 from facegraph.store.database import Database
 
@@ -51,45 +52,55 @@ def write_sidecars(database: Database, *, dry_run: bool, progress: Progress) -> 
 
 
 def _visit(database: Database, path: str, keys: set[str], *, dry_run: bool) -> _Written | None:
+    """None if there is nothing to say about this file's sidecar."""
     with database.reading() as connection:
         file = photos.file_at(connection, path)
         photo = file and View(connection).photo(file.photo)
     faces = [face for face in (photo.faces if photo else ()) if face.state in ("confirmed", "recognised")]
-    listed, people = list_one(path), tuple(dict.fromkeys(face.person or "" for face in faces))
-    sidecar = _sidecar_of(path)
-    exists = os.path.isfile(sidecar)  # noqa: PTH113
-    is_current = isinstance(listed, Listed) and file is not None and listed.stamp[:2] == file.stamp[:2]
-    if not exists and (not faces or (file and file.missing and isinstance(listed, Unreadable))):
-        return None
+    people = tuple(dict.fromkeys(face.person or "" for face in faces))
+    sidecar, stamp = _sidecar_of(path), _stamp_of(path)
     try:
-        packet = rdf.parse(rdf.read_file(sidecar) if exists else rdf.EMPTY, sidecar)
-        if max(len(mwg_regions(packet)), len(own_regions(packet))) > MAX_REGIONS:
-            raise PhotoError(f"{sidecar}: its XMP has over {MAX_REGIONS:,} face regions")
-        if file and photo and is_current:
-            size = photo.width, photo.height
-            regions = [Region(f.person or "", Area.of(f.box, *size), f.state == "confirmed") for f in faces]
-            changed = writing.set_names(packet, regions, Shape(*size, file.orientation))
-        else:  # Where the faces are is no longer known, but a forgotten name still has to go.
-            changed = writing.keep_only(packet, keys)
-        if changed and not dry_run:
-            _replace(sidecar, rdf.serialise(packet), like=sidecar if exists else path)
-        if faces and file and not is_current and not file.missing:
-            raise PhotoError(f"{path} has changed or moved since it was scanned: scan it again first")
+        if not (file and photo and stamp and stamp[:2] == file.stamp[:2]):
+            # Where the faces are is no longer known, but a forgotten name still has to go.
+            status = _edit(sidecar, path, partial(writing.keep_only, keys=keys), dry_run=dry_run)
+            if faces and file and not file.missing:
+                raise PhotoError(f"{path} has changed or moved since it was scanned: scan it again first")
+            return None if status == "unchanged" else _Written(Sidecar(sidecar, status, ()))
+        size = photo.width, photo.height
+        regions = [Region(f.person or "", Area.of(f.box, *size), f.state == "confirmed") for f in faces]
+        set_names = partial(writing.set_names, regions=regions, shape=Shape(*size, file.orientation))
+        status = _edit(sidecar, path, set_names, dry_run=dry_run)
     except FacegraphError as error:
         return _Written(Sidecar(sidecar, None, people, error))
-    if not (changed or (faces and is_current)):
-        return None
-    status: SidecarStatus = "unchanged" if not changed else "updated" if exists else "created"
-    if not (is_current and file and isinstance(listed, Listed)):
-        return _Written(Sidecar(sidecar, status, ()))
-    # Names that another program added since the last scan are still to be read, so then the stamp stays.
-    after = list_one(path)
-    was_read = listed.stamp == file.stamp and isinstance(after, Listed) and after.stamp[:2] == file.stamp[:2]
-    return _Written(
-        Sidecar(sidecar, status, people),
-        faces,
-        file._replace(stamp=after.stamp) if was_read and isinstance(after, Listed) else None,
-    )
+    if status == "unchanged":
+        return _Written(Sidecar(sidecar, status, people)) if faces else None
+    # Names that another program has added since the last scan are still to be read, so then the stamp stays.
+    after = _stamp_of(path) if stamp == file.stamp else None
+    read = after and file._replace(stamp=stamp._replace(sidecars=after.sidecars))
+    return _Written(Sidecar(sidecar, status, people), faces, read)
+
+
+def _edit(sidecar: str, photo: str, change: Callable[[rdf.Element], bool], *, dry_run: bool) -> SidecarStatus:
+    exists = os.path.isfile(sidecar)  # noqa: PTH113
+    packet = rdf.parse(rdf.read_file(sidecar) if exists else rdf.EMPTY, sidecar)
+    check_regions(packet, sidecar)
+    if not change(packet):
+        return "unchanged"
+    # It gets the permissions of the old sidecar or of the photo, so that whoever reads those can read it.
+    mode = stat.S_IRUSR
+    with suppress(OSError):
+        mode = Path(sidecar if exists else photo).stat().st_mode & 0o666
+    if os.path.lexists(sidecar) and not (exists and mode & stat.S_IWUSR):
+        raise PhotoError(f"{sidecar} is read-only or not a plain file, so it was left alone")
+    if not dry_run:
+        with private_file(sidecar, PhotoError, mode=mode | stat.S_IWUSR) as file:
+            file.write(rdf.serialise(packet))
+    return "updated" if exists else "created"
+
+
+def _stamp_of(path: str) -> photos.Stamp | None:
+    listed = list_one(path)
+    return listed.stamp if isinstance(listed, Listed) else None
 
 
 def _sidecar_of(path: str) -> str:
@@ -98,19 +109,6 @@ def _sidecar_of(path: str) -> str:
         if not os.path.lexists(f"{path}.xmp") and os.path.lexists(f"{path}.XMP")
         else f"{path}.xmp"
     )
-
-
-def _replace(sidecar: str, content: bytes, *, like: str) -> None:
-    """With the permissions of the old sidecar or of the photo, so that whoever reads those can read it."""
-    mode = 0o600
-    with suppress(OSError):
-        mode = stat.S_IMODE(Path(like).stat().st_mode) & 0o666
-    if like == sidecar and not mode & stat.S_IWUSR:
-        raise PhotoError(f"{sidecar} is read-only, so it was left alone")
-    if like != sidecar and os.path.lexists(sidecar):
-        raise PhotoError(f"{sidecar} is not a plain file, so it was left alone")
-    with private_file(sidecar, PhotoError, mode=mode | stat.S_IWUSR) as file:
-        file.write(content)
 
 
 def _remember(connection: Connection, written: _Written) -> None:

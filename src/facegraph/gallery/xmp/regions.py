@@ -42,10 +42,9 @@ class Region(NamedTuple):
 
 def named_regions(packet: Element, shape: Shape, faces: Sequence[Area], label: str) -> list[Region]:
     """The packet's named faces in the upright photo, the most trusted first. `faces` are those known there."""
+    check_regions(packet, label)
     own, turn = own_regions(packet), orientation_of_regions(packet, shape)
     listed, microsoft = list(mwg_regions(packet).values()), list(_microsoft_regions(packet))
-    if max(len(listed), len(microsoft), len(own)) > MAX_REGIONS:
-        raise PhotoError(f"{label}: its XMP has over {MAX_REGIONS:,} face regions")
     guesses = {region.name for region in own if not region.confirmed}
     guesses -= {region.name for region in own if region.confirmed}
     regions = []
@@ -60,6 +59,13 @@ def named_regions(packet: Element, shape: Shape, faces: Sequence[Area], label: s
             best = max(readings, key=lambda each: max(map(each.agreement, faces), default=0))
             regions.append(Region(name, best, name not in guesses))
     return regions
+
+
+def check_regions(packet: Element, label: str) -> None:
+    """Each region is compared with every other, and may have to be described as a face."""
+    lists = (mwg_regions(packet), own_regions(packet), list(_microsoft_regions(packet)))
+    if max(map(len, lists)) > MAX_REGIONS:
+        raise PhotoError(f"{label}: its XMP has over {MAX_REGIONS:,} face regions")
 
 
 def mwg_regions(packet: Element) -> dict[Element, Region]:

@@ -42,6 +42,20 @@ def test_ten_people_with_uneven_photos_give_a_working_model(london, tmp_path):
     assert (model.false_match_rate(scores[~np.eye(10, dtype=bool)]) <= 0.001).sum() <= 1
 
 
+def test_other_people_count_in_the_calibration_and_nowhere_else(smallest_set, london):
+    others = {str(number): list(views[[2, 7, 1]]) for number, views in enumerate(london[10:])}
+    alone, helped = (
+        train_on_faces(*smallest_set, experts=["graph"], calibrate_on=each) for each in (None, others)
+    )
+    assert (helped.labels, helped.experts.names) == (alone.labels, ("graph",))
+    assert np.array_equal(helped.experts.graph.nodes, alone.experts.graph.nodes)
+    assert not np.allclose(
+        helped.calibration.templates.weights, alone.calibration.templates.weights, rtol=0.01
+    )
+    with pytest.raises(TrainingError, match="Only 3 of 3"):
+        train_on_faces(*smallest_set, experts=["graph"], calibrate_on=dict(list(others.items())[:3]))
+
+
 def test_a_seed_gives_one_model(smallest_set):
     first, second = (train_on_faces(*smallest_set, seed=3) for _ in range(2))
     assert first.identity == second.identity

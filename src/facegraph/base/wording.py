@@ -1,10 +1,13 @@
 """Numbers and names as people read them. Imports nothing heavy."""
 
+# Among strangers who are alike, no rarer match has been measured.
+_RAREST = 10_000
+
 
 def odds(rate: float) -> str:
     """A false-match rate as people say it."""
-    if rate < 1e-6:
-        return "under 1 in 1,000,000"
+    if rate < 1 / _RAREST:
+        return f"under 1 in {_RAREST:,}"
     return f"{rate:.0%}" if rate > 0.1 else f"1 in {float(f'{1 / rate:.2g}'):,.0f}"
 
 

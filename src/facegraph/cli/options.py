@@ -10,6 +10,7 @@ import typer
 
 from facegraph.base.options import Method
 from facegraph.cli import terminal
+from facegraph.cli.offer import offer_pretrained
 
 Result = TypeVar("Result")
 
@@ -93,11 +94,15 @@ def with_common_options(command: Callable[..., Result]) -> Callable[..., Result]
         if name not in signature.parameters
     }
 
+    falls_back = "model" in signature.parameters and signature.parameters["model"].annotation == ModelName
+
     @functools.wraps(command)
     def run(**given: Any) -> Result:
         for name in unused:
             if given.pop(name):
                 terminal.note(f"{_COMMON[name][0]} has no effect on this command")
+        if falls_back and given["model"] is None:
+            offer_pretrained(given.get("gallery_path"), may_ask=not given.get("as_json"))
         return command(**given)
 
     added = [

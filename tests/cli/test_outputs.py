@@ -130,6 +130,13 @@ def test_lost_notes_change_neither_the_status_nor_the_results(cli, redirection):
 
 
 @linux_only
+def test_a_damaged_photo_gets_one_line(cli):
+    Path("bad.tif").write_bytes(b"MM\0*" + bytes(300))
+    notes = shell("faces bad.tif").stderr.splitlines()
+    assert [note.split(":")[0] for note in notes if "model" not in note] == ["error"]
+
+
+@linux_only
 def test_termination_removes_the_demo_s_faces(tmp_path):
     command = [sys.executable, "-m", "facegraph", "demo"]
     with subprocess.Popen(

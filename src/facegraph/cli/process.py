@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -24,6 +25,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the command line, and exit with its status."""
     atexit.register(gc.freeze)  # Collecting what is about to be freed anyway takes a tenth of a `verify`.
     gc.set_threshold(_OBJECTS_A_COLLECTION)
+    # Pillow's remarks on odd metadata name no photo. One that cannot be read gets an error that does.
+    warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
     with guarded_streams() as output, _tidy_termination():
         try:
             # On Windows, Typer also expands the wildcards and variables that the shell leaves alone.

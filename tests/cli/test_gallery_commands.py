@@ -133,3 +133,11 @@ def test_groups_once_renamed_can_be_enrolled(cli):
     assert cli("enroll", "sorted.db", "sorted").status == 0
     assert people(cli, "sorted.db") == {"Eileen": 3, "Grace": 3}
     assert cli("identify", "sorted.db", "grace.jpg", "--json").records[0]["faces"][0]["person"] == "Grace"
+
+
+def test_enroll_warns_of_a_photo_that_looks_like_somebody_else(cli, gallery):
+    ended = cli("enroll", gallery, "turned.jpg", "--name", "Ada")
+    assert (ended.status, "turned.jpg, enrolled as Ada (id 3), looks like Grace Hopper" in ended.err) == (
+        0,
+        True,
+    )

@@ -1,5 +1,6 @@
 """`enroll`: add people's photos to a gallery."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -33,8 +34,8 @@ def enroll(
     from facegraph.gallery import Gallery
 
     items = _by_sub_folder(paths) if name is None else [(name, photo) for photo in photos_in(paths)]
-    added = failures = 0
-    people = set()
+    failures = 0
+    people: Counter[str] = Counter()
     with (
         terminal.progress_bars() as progress,
         Gallery(gallery_path, model=model, progress=progress) as gallery,
@@ -59,8 +60,15 @@ def enroll(
                 terminal.error(outcome.error)
                 failures += 1
             elif outcome.added:
-                people.add(outcome.name)
-                added += 1
+                people[outcome.name] += 1
+        doubts = gallery.doubts(people)
+    for doubt in doubts:
+        terminal.note(
+            f"warning: {doubt.source}, enrolled as {doubt.person} (id {doubt.face}), {doubt.reason}"
+        )
+    if doubts:
+        terminal.note("To take one out again: facegraph remove GALLERY NAME ID")
+    added = people.total()
     (terminal.note if as_json else terminal.line)(
         f"Enrolled {counted(added, 'photo')} of {counted(len(people), 'person', 'people')} "
         f"in {gallery_path}; {len(items) - added - failures} already there, {failures} failed."

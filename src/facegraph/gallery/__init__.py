@@ -1,5 +1,6 @@
 """People and scanned photos: the gallery that holds them, and the searches over it."""
 
+from facegraph.gallery.doubts import Doubt
 from facegraph.gallery.enrolment import Enrolment
 from facegraph.gallery.gallery import Gallery
 from facegraph.gallery.results import (
@@ -27,6 +28,7 @@ from facegraph.store.queries import EnrolledPhoto
 __all__ = [
     "AmbiguousError",
     "DamagedFacesError",
+    "Doubt",
     "EnrolledFaceError",
     "EnrolledPhoto",
     "Enrolment",

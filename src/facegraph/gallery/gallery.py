@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -17,16 +17,17 @@ from facegraph.detection.face import Face
 from facegraph.errors import FacegraphError
 from facegraph.gallery import enrolment, naming, reindexing
 from facegraph.gallery.binding import ModelBinding
+from facegraph.gallery.doubts import Doubt, doubts_about
 from facegraph.gallery.enrolment import Enrolment
 from facegraph.gallery.library import Library
-from facegraph.gallery.search import Search, find_probes
+from facegraph.gallery.search import OvertakenError, Search, find_probes
 from facegraph.images import Photo, photo_label
 from facegraph.recognition.batches import Photos, each_photo
 from facegraph.recognition.catalog import load_model
 from facegraph.recognition.described import DescribedFace
 from facegraph.recognition.model import Model
 from facegraph.recognition.results import Match
-from facegraph.store import queries, sightings
+from facegraph.store import names, queries, sightings
 from facegraph.store.database import Database
 from facegraph.store.errors import AmbiguousError, DamagedFacesError, NotEnrolledError
 from facegraph.store.queries import EnrolledPhoto
@@ -131,6 +132,19 @@ class Gallery(Library):
         return enrolment.enroll_in_batches(
             self._database, self._binding, items, cropped=cropped, face=face, workers=workers or Workers()
         )
+
+    def doubts(self, added: Mapping[str, int]) -> list[Doubt]:
+        """Look over what was just enrolled, given as the number of new faces by name.
+
+        A face is in doubt if it looks like somebody else, is unlike its person's others, or cannot be judged.
+        """
+        if not (any(added.values()) and self._database.exists()):
+            return []
+        model, found = self.model, list[Doubt]()
+        with suppress(OvertakenError):  # Another process has reindexed the gallery.
+            for name, count in added.items():
+                found += doubts_about(self._database, self._search, model, names.normal_name(name), count)
+        return found
 
     def identify(
         self,

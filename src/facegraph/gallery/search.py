@@ -48,7 +48,7 @@ class Candidates(NamedTuple):
     face_ids: Integers
 
 
-class _OvertakenError(Exception):
+class OvertakenError(Exception):
     """A face was forgotten, or the gallery reindexed, in the middle of a search."""
 
 
@@ -76,7 +76,7 @@ class Search:
         check_options(method=method, fmr=fmr, top=top)
         while True:
             model = self._binding.current()
-            with suppress(_OvertakenError):
+            with suppress(OvertakenError):
                 return [self._name(model, model.analyse_one(probe), top, method, fmr) for probe in probes]
 
     def drop_stale(self) -> None:
@@ -101,7 +101,7 @@ class Search:
         with self._database.reading() as connection:
             header = queries.header(connection)
             if header.model_identity != model.identity:
-                raise _OvertakenError
+                raise OvertakenError
             memory = self._memory
             if memory is None or memory.revision != header.revision or memory.model is not model:
                 if header.faces > EXACT_LIMIT and not index_is_ready:
@@ -153,7 +153,7 @@ class Search:
         with self._database.reading() as connection:
             crop = queries.crop(connection, face)
         if crop is None:
-            raise _OvertakenError
+            raise OvertakenError
         return face_for(model, crop)
 
 

@@ -79,6 +79,20 @@ def test_every_change_can_be_undone(library):
     assert library.send("POST", "unhide", id=face) == {"faces": 1}
 
 
+def test_an_enrolled_face_is_erased_and_not_rejected(library, portraits):
+    name_both(library)
+    library.gallery.enroll("Grace", portraits["grace_hopper"])
+    faces = {face["photo"] is None: face["id"] for face in library.get("faces", name="Grace")}
+    enrolled, scanned = faces[True], faces[False]
+    assert library.client.post("/api/reject", params={"name": "Grace", "id": enrolled}).status_code == 409
+    assert (
+        library.client.delete("/api/faces", params={"name": "Grace", "id": [enrolled, scanned]}).status_code
+        == 404
+    )
+    assert library.send("DELETE", "faces", name="Grace", id=enrolled) == {"faces": 1}
+    assert [face["photo"] is None for face in library.get("faces", name="Grace")] == [False] * 5
+
+
 def test_a_scan_reads_only_the_folders_given_and_reports_bad_files(serve_here, scanned, tmp_path):
     (photos := tmp_path / "photos").mkdir()
     shutil.copy(scanned / "photos" / "grace0.jpg", photos)

@@ -252,10 +252,15 @@ def test_identify_boxes_each_face_readably_and_follows_the_gallery(page, empty, 
     expect(page.locator("#view")).not_to_contain_text(MARKUP)
 
 
-def test_enrolling_gathers_photos_asks_which_face_and_keeps_each_report(page, empty, scanned):
+def test_enrolling_gathers_photos_asks_which_face_and_keeps_each_report(page, empty, scanned, tmp_path):
     photos = scanned / "photos"
     visit(page, empty, "People")
-    for path in (photos / "eileen0.jpg", photos / "together.jpg", __file__):
+    (folder := tmp_path / "Eileen").mkdir()
+    shutil.copy(photos / "eileen0.jpg", folder)
+    (folder / ".DS_Store").touch()
+    drop(page, folder)
+    sees(page, "eileen0.jpg")
+    for path in (photos / "together.jpg", __file__):
         drop(page, path)
         sees(page, Path(path).name)
     sees(page, "2 faces: click the one to enrol.")
@@ -335,9 +340,8 @@ def test_groups_are_named_and_people_found_and_corrected(page, library):
     look(page, "faces")
     page.keyboard.type("mtwin\n")
     expect(tiles).to_have_count(2)
+    tiles.first.click()
     for key, outcome in (("n", "1 face marked as not Grace_Hopper."), ("u", "Undone")):
-        if key == "n":
-            tiles.first.click()
         page.keyboard.press(key)
         sees(page, outcome)
     expect(tiles).to_have_count(2)
@@ -352,12 +356,12 @@ def test_suggestions_are_answered_with_single_keys(page, library, monkeypatch):
     monkeypatch.setattr(Scorer, "naming_thresholds", lambda *given: (1e9, thresholds(*given)[0]))
     library.send("POST", "name", name="Grace", id=library.get("groups")[0]["faces"][0]["id"])
     visit(page, library, "Review")
-    sees(page, "4 faces are likely")
+    sees(page, "4 faces may be")
     sees(page, "Is this Grace?")
     look(page, "review")
     for key, left in zip("ynuhs", ("3 faces", "2 faces", "3 faces", "2 faces", "2 faces"), strict=True):
         page.keyboard.press(key)
-        sees(page, f"{left} are likely")
+        sees(page, f"{left} may be")
     page.keyboard.press("y")
     sees(page, "Only skipped faces are left")
     counts = library.get("status")["counts"]

@@ -34,7 +34,8 @@ export function button(label, onclick, { kind = "plain", key, ...properties } = 
   return made;
 }
 
-export const iconButton = (name, label, onclick) => button(icon(name), onclick, { kind: "round", ariaLabel: label, title: label });
+export const iconButton = (name, label, onclick) =>
+  button(icon(name), onclick, { kind: "round", ariaLabel: label, title: label });
 
 /** Presses the visible button, or enters the field, that a single key stands for. */
 export function pressShortcut(event) {
@@ -62,7 +63,14 @@ export const heading = (title, lead, ...actions) =>
 
 /** What a view shows when it has nothing to list: why, and the way on. */
 export const blank = (picture, title, text, ...actions) =>
-  element("div.blank", {}, icon(picture), element("h2", {}, title), element("p", {}, text), element("div.row", {}, ...actions));
+  element(
+    "div.blank",
+    {},
+    icon(picture),
+    element("h2", {}, title),
+    element("p", {}, text),
+    element("div.row", {}, ...actions),
+  );
 
 export const code = (text) => element("code", {}, text);
 

@@ -49,7 +49,8 @@ function show() {
   if (!VIEWS.has(view)) return go(firstView(gallery.status), {}, { replace: true });
   const [make, tab] = VIEWS.get(view);
   for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
-  for (const anchor of document.querySelectorAll("header a")) anchor.ariaCurrent = anchor.hash === `#${tab}` ? "page" : null;
+  for (const anchor of document.querySelectorAll("header a"))
+    anchor.ariaCurrent = anchor.hash === `#${tab}` ? "page" : null;
   const isFirst = !current;
   current = make(options);
   fill(byId("view"), current.node);
@@ -69,7 +70,8 @@ function showStatus() {
   byId("model-name").textContent = `Model: ${model.split(/[\\/]/).at(-1)}`;
   byId("scanning").hidden = !scan.running && !scan.error;
   byId("scanning-words").textContent = scanWords(scan);
-  if (wasScanning && !scan.running && !scan.error) notify(scanWords(scan), scan.problem_count > 0 && link("a", "library", {}, "Why?"));
+  if (wasScanning && !scan.running && !scan.error)
+    notify(scanWords(scan), scan.problem_count > 0 && link("a", "library", {}, "Why?"));
   wasScanning = scan.running;
   const bar = byId("scanning-bar");
   bar.hidden = !scan.running;
@@ -93,10 +95,10 @@ gallery.addEventListener("status", () => {
 });
 gallery.addEventListener("changed", () => current?.refresh?.());
 
-addEventListener("admitted", async () => {
+addEventListener("admitted", () => {
+  current = null;
   startAfresh();
-  await poll();
-  if (!VIEWS.has(place().view)) show();
+  poll();
 });
 addEventListener("moved", show);
 addEventListener("popstate", () => (location.hash.startsWith("#token=") ? logIn() : show()));

@@ -109,7 +109,11 @@ def add_changes(router: APIRouter, gallery: Gallery) -> None:
 
     @router.delete("/faces", response_model=schemas.Changed, responses=failures(404))
     def erase(options: Annotated[schemas.Erasing, Query()]) -> Response:
-        """Erase some of a person's faces for good."""
+        """Erase some of a person's enrolled faces for good."""
+        person = gallery.person(options.name).name
+        for face in map(gallery.face, options.id):
+            if face.photo is not None or face.person != person:
+                raise HTTPException(404, f"Face {face.id} is not one that was enrolled for {person}.")
         return answer({"faces": sum(gallery.remove_photo(options.name, face) for face in set(options.id))})
 
     @router.post("/undo", response_model=schemas.Undone)

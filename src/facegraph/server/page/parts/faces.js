@@ -76,18 +76,34 @@ export function faceGrid(query, whenEmpty) {
     bar.hidden = !faces.length;
     hint.hidden = faces.length > 0 || !list.items.length;
     const scanned = faces.filter((face) => !isEnrolled(face));
-    const onScanned = (act) => () => apply(act, selection().filter((face) => !isEnrolled(face)));
+    const onScanned = (act) => () =>
+      apply(
+        act,
+        selection().filter((face) => !isEnrolled(face)),
+      );
     const offered = [
-      query.name && faces.some(({ state }) => state !== "confirmed") && ["Confirm", "Y", () => apply((ids) => name(query.name, ids))],
+      query.name &&
+        faces.some(({ state }) => state !== "confirmed") && [
+          "Confirm",
+          "Y",
+          () => apply((ids) => name(query.name, ids)),
+        ],
       query.name && scanned.length && ["Not this person", "N", onScanned((ids) => reject(query.name, ids))],
       query.state !== "hidden" && scanned.length && ["Hide", "H", onScanned(hide)],
-      query.state === "hidden" && ["Show again", "S", () => apply((id) => change("unhide", { id }, ({ faces }) => `${count(faces, "face")} shown again.`))],
+      query.state === "hidden" && [
+        "Show again",
+        "S",
+        () => apply((id) => change("unhide", { id }, ({ faces }) => `${count(faces, "face")} shown again.`)),
+      ],
       scanned.length < faces.length && ["Erase enrolled", "E", () => erase(selection().filter(isEnrolled))],
       ["Clear", "Escape", () => apply(() => true)],
     ].filter(Boolean);
     words.textContent = `${faces.length.toLocaleString("en")} selected`;
     if (actions.dataset.keys !== `${offered.map(([, key]) => key)}`) {
-      fill(actions, offered.map(([label, key, act]) => button(label, act, { key })));
+      fill(
+        actions,
+        offered.map(([label, key, act]) => button(label, act, { key })),
+      );
       actions.dataset.keys = offered.map(([, key]) => key);
     }
   }
@@ -105,14 +121,22 @@ export function faceGrid(query, whenEmpty) {
     const source = face.path ? fileName(face.path) : "an upload";
     const open = () => {
       const faces = () => list.items.filter((each) => !isEnrolled(each));
-      openPhoto(() => faces().map(({ id, photo }) => ({ photo, face: id })), faces().findIndex(({ id }) => id === face.id), list.extend);
+      openPhoto(
+        () => faces().map(({ id, photo }) => ({ photo, face: id })),
+        faces().findIndex(({ id }) => id === face.id),
+        list.extend,
+      );
     };
     const tag = isEnrolled(face) ? "enrolled" : face.state === "confirmed" ? "confirmed" : null;
-    const choice = button([facePicture(face.id), tag && element(`span.tag.${tag}`, {}, tag)], (event) => toggle(face, event), {
-      kind: `tile.${face.state}`,
-      ariaLabel: `Face in ${source}`,
-      title: source,
-    });
+    const choice = button(
+      [facePicture(face.id), tag && element(`span.tag.${tag}`, {}, tag)],
+      (event) => toggle(face, event),
+      {
+        kind: `tile.${face.state}`,
+        ariaLabel: `Face in ${source}`,
+        title: source,
+      },
+    );
     if (isEnrolled(face)) return element("li", {}, stop(choice));
     choice.ondblclick = open;
     choice.onkeydown = (event) => {
@@ -120,7 +144,12 @@ export function faceGrid(query, whenEmpty) {
       event.preventDefault();
       open();
     };
-    return element("li", {}, stop(choice), Object.assign(iconButton("expand", `Open ${source}`, open), { tabIndex: -1 }));
+    return element(
+      "li",
+      {},
+      stop(choice),
+      Object.assign(iconButton("expand", `Open ${source}`, open), { tabIndex: -1 }),
+    );
   }
 
   return { node: element("div", {}, hint, bar, list.node), refresh: list.refresh, list };

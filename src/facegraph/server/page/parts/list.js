@@ -19,7 +19,11 @@ export function pagedList({ kind, label, pageSize, load, key, draw, whenEmpty, o
 
   const inTurn = (work) =>
     (turn = turn.then(work).catch((error) => {
-      fill(footer, element("p.problem", { role: "alert" }, error.message), button("Try again", () => self.refresh()));
+      fill(
+        footer,
+        element("p.problem", { role: "alert" }, error.message),
+        button("Try again", () => self.refresh()),
+      );
     }));
 
   async function fetchRange(start, end) {
@@ -54,7 +58,9 @@ export function pagedList({ kind, label, pageSize, load, key, draw, whenEmpty, o
     }
     if (focused >= 0 && document.activeElement !== active) {
       const heir = drawn.get(focusedKey)?.node ?? nodes[Math.min(focused, nodes.length - 1)];
-      (active.isConnected ? active : heir?.querySelector(active.matches(STOP) ? STOP : "a, button"))?.focus({ preventScroll: true });
+      (active.isConnected ? active : heir?.querySelector(active.matches(STOP) ? STOP : "a, button"))?.focus({
+        preventScroll: true,
+      });
     }
     self.items = [...drawn.values()].map(({ item }) => item);
     fill(footer, nodes.length ? nodes.length < self.total && more : whenEmpty());
@@ -63,10 +69,13 @@ export function pagedList({ kind, label, pageSize, load, key, draw, whenEmpty, o
     onShown?.();
   }
 
-  const nearEnd = new IntersectionObserver(([{ isIntersecting }]) => isIntersecting && self.extend(), { rootMargin: "600px" });
+  const nearEnd = new IntersectionObserver(([{ isIntersecting }]) => isIntersecting && self.extend(), {
+    rootMargin: "600px",
+  });
   let isWaiting = false;
 
-  self.extend = () => inTurn(async () => show([...self.items, ...(await fetchRange(self.items.length, self.items.length + pageSize))]));
+  self.extend = () =>
+    inTurn(async () => show([...self.items, ...(await fetchRange(self.items.length, self.items.length + pageSize))]));
   self.restart = () => inTurn(async () => show(await fetchRange(0, pageSize)));
   self.refresh = () => {
     if (isWaiting) return turn;

@@ -6,7 +6,8 @@ const ENLARGEMENT = 3;
 export async function morphPainter(canvas, { a, b, flow }) {
   // Faces turned opposite ways are matched left to right. Halfway along that flow, all would lie on one line.
   const isMirrored = crossesOver(flow);
-  if (isMirrored) flow = flow.map((row) => row.map(([down, right], column) => [down, row.length - 1 - 2 * column - right]));
+  if (isMirrored)
+    flow = flow.map((row) => row.map(([down, right], column) => [down, row.length - 1 - 2 * column - right]));
   const [first, second] = await Promise.all([pixels(a, false), pixels(b, isMirrored)]);
   const motion = { width: flow[0].length, height: flow.length, channels: 2, data: flow.flat(2) };
   const [width, height] = [first.width * ENLARGEMENT, first.height * ENLARGEMENT];

@@ -12,14 +12,21 @@ const plainLetters = new Map(Object.entries({ ı: "i", þ: "th", ð: "d", ə: "e
 const foldedNames = new WeakMap();
 
 function plain(letter) {
-  if (!plainLetters.has(letter)) plainLetters.set(letter, ALPHABET.find((each) => !collator.compare(each, letter)) ?? letter);
+  if (!plainLetters.has(letter))
+    plainLetters.set(letter, ALPHABET.find((each) => !collator.compare(each, letter)) ?? letter);
   return plainLetters.get(letter);
 }
 
 /** A name without case, accents or punctuation: "Łukasz_O'Neil" is "lukasz oneil". */
 export function fold(text) {
-  const bare = text.normalize("NFKD").toLowerCase().replace(/[\p{Mark}\p{Cf}'’ʼ]/gu, "");
-  return bare.replace(/[^\0-\x7f]/gu, plain).replace(/[\p{Punctuation}\s]+/gu, " ").trim();
+  const bare = text
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[\p{Mark}\p{Cf}'’ʼ]/gu, "");
+  return bare
+    .replace(/[^\0-\x7f]/gu, plain)
+    .replace(/[\p{Punctuation}\s]+/gu, " ")
+    .trim();
 }
 
 function folded(entry) {
@@ -32,7 +39,8 @@ export function search(people, text) {
   const wanted = fold(text);
   if (!wanted) return people.filter(({ person }) => person.includes(text.trim()));
   const words = wanted.split(" ");
-  const rank = (entry) => (folded(entry) === wanted ? 0 : words.every((word) => ` ${folded(entry)}`.includes(` ${word}`)) ? 1 : 2);
+  const rank = (entry) =>
+    folded(entry) === wanted ? 0 : words.every((word) => ` ${folded(entry)}`.includes(` ${word}`)) ? 1 : 2;
   const found = people.filter((entry) => words.every((word) => folded(entry).replaceAll(" ", "").includes(word)));
   return [0, 1, 2].flatMap((wantedRank) => found.filter((entry) => rank(entry) === wantedRank));
 }
@@ -49,8 +57,20 @@ let fields = 0;
  */
 export function nameField({ label, placeholder = label, choose, allowNew = true, except = () => [], key = null }) {
   const list = element("ul.options", { id: `names-${++fields}`, role: "listbox", ariaLabel: "People", hidden: true });
-  const input = element("input", { role: "combobox", ariaLabel: label, placeholder, maxLength: 255, autocomplete: "off", spellcheck: false });
-  Object.assign(input, { ariaAutoComplete: "list", ariaExpanded: "false", ariaKeyShortcuts: key, enterKeyHint: "done" });
+  const input = element("input", {
+    role: "combobox",
+    ariaLabel: label,
+    placeholder,
+    maxLength: 255,
+    autocomplete: "off",
+    spellcheck: false,
+  });
+  Object.assign(input, {
+    ariaAutoComplete: "list",
+    ariaExpanded: "false",
+    ariaKeyShortcuts: key,
+    enterKeyHint: "done",
+  });
   input.setAttribute("aria-controls", list.id);
   let names = [];
   let marked = 0;
@@ -85,15 +105,36 @@ export function nameField({ label, placeholder = label, choose, allowNew = true,
     fill(
       list,
       found.map((entry, index) =>
-        line(entry.person, index, facePicture(entry.cover), element("bdi", {}, entry.person), element("small", {}, count(faceCount(entry), "face"))),
+        line(
+          entry.person,
+          index,
+          facePicture(entry.cover),
+          element("bdi", {}, entry.person),
+          element("small", {}, count(faceCount(entry), "face")),
+        ),
       ),
-      isNew && line(typed, found.length, element("span.plus", { ariaHidden: "true" }, "+"), element("bdi", {}, typed), element("small", {}, "new person")),
-      !names.length && element("li.quiet", { role: "option", ariaDisabled: "true" }, typed ? "Nobody has such a name" : "Nobody to choose"),
+      isNew &&
+        line(
+          typed,
+          found.length,
+          element("span.plus", { ariaHidden: "true" }, "+"),
+          element("bdi", {}, typed),
+          element("small", {}, "new person"),
+        ),
+      !names.length &&
+        element(
+          "li.quiet",
+          { role: "option", ariaDisabled: "true" },
+          typed ? "Nobody has such a name" : "Nobody to choose",
+        ),
     ).hidden = false;
     input.ariaExpanded = "true";
     const isKnown = found.length && folded(found[0]) === fold(typed);
     if (names.length) mark(isNew && !isKnown ? found.length : Math.max(same, 0));
-    list.classList.toggle("leftward", input.getBoundingClientRect().left + list.offsetWidth > document.documentElement.clientWidth);
+    list.classList.toggle(
+      "leftward",
+      input.getBoundingClientRect().left + list.offsetWidth > document.documentElement.clientWidth,
+    );
     list.scrollIntoView({ block: "nearest" });
   }
 

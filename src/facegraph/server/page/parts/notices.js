@@ -7,7 +7,12 @@ const notices = byId("notices");
 
 function post(kind, text, action) {
   const notice = element(`div.notice.${kind}`, { role: kind === "failed" ? "alert" : null });
-  fill(notice, element("p", {}, text), action, iconButton("close", "Dismiss", () => notice.remove()));
+  fill(
+    notice,
+    element("p", {}, text),
+    action,
+    iconButton("close", "Dismiss", () => notice.remove()),
+  );
   for (const old of [...notices.children]) {
     if (old.matches(".done") || old.firstChild.textContent === text) old.remove();
   }

@@ -16,15 +16,31 @@ export function photoGrid(query, whenEmpty, onShown) {
     pageSize: 60,
     async load(offset, limit) {
       const photos = await call("GET", "find", { newest_first: true, ...query(), offset, limit });
-      return Object.assign(photos.map(({ faces, ...photo }) => photo), { total: photos.total }); // A new name redraws nothing.
+      return Object.assign(
+        photos.map(({ faces, ...photo }) => photo),
+        { total: photos.total },
+      ); // A new name redraws nothing.
     },
     key: (photo) => photo.id,
     draw({ id, path, taken, missing }) {
       const entries = () => list.items.map((photo) => ({ photo: photo.id }));
-      const open = () => openPhoto(entries, entries().findIndex(({ photo }) => photo === id), list.extend);
+      const open = () =>
+        openPhoto(
+          entries,
+          entries().findIndex(({ photo }) => photo === id),
+          list.extend,
+        );
       const picture = missing ? element("span.picture.absent") : photoPicture(id, THUMBNAIL_PIXELS);
-      const caption = element("span.caption", {}, missing ? `Missing: ${fileName(path)}` : taken ? dateWords(taken) : fileName(path));
-      return element("li", {}, stop(button([picture, caption], open, { kind: "tile", ariaLabel: `Open ${fileName(path)}`, title: path })));
+      const caption = element(
+        "span.caption",
+        {},
+        missing ? `Missing: ${fileName(path)}` : taken ? dateWords(taken) : fileName(path),
+      );
+      return element(
+        "li",
+        {},
+        stop(button([picture, caption], open, { kind: "tile", ariaLabel: `Open ${fileName(path)}`, title: path })),
+      );
     },
     whenEmpty,
     onShown,

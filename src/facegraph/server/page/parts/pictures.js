@@ -58,7 +58,11 @@ async function loadPhoto(frame) {
 
 /** Of a JPEG or a PNG in base64. */
 export const inlineImage = (content, alt = "") =>
-  element("img", { alt, draggable: false, src: `data:image/${content.startsWith("iVBOR") ? "png" : "jpeg"};base64,${content}` });
+  element("img", {
+    alt,
+    draggable: false,
+    src: `data:image/${content.startsWith("iVBOR") ? "png" : "jpeg"};base64,${content}`,
+  });
 
 export async function imageOf(blob) {
   const image = element("img", { alt: "", draggable: false, src: URL.createObjectURL(blob) });

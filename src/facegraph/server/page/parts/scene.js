@@ -3,6 +3,7 @@
 import { button, element } from "../dom.js";
 import { cutOut } from "./pictures.js";
 
+const SHORTEST_NAME_PIXELS = 60;
 const [BELOW, ABOVE, WITHIN] = [0, 1, 2];
 
 /** The server counts faces from the largest; people read them from the left. `number` is the server's. */
@@ -12,7 +13,12 @@ export const fromTheLeft = (faces) =>
 /** Each mark is { box, name?, tone? }. Returns the node and its boxes, which are buttons that call `choose`. */
 export function scene({ image, width, height }, marks, choose) {
   const boxes = marks.map(({ box: [x, y, boxWidth, boxHeight], name, tone = "unnamed" }, index) => {
-    const label = element("span.label", {}, marks.length > 1 && element("b", {}, `${index + 1}`), name && element("bdi", {}, name));
+    const label = element(
+      "span.label",
+      {},
+      marks.length > 1 && element("b", {}, `${index + 1}`),
+      name && element("bdi", {}, name),
+    );
     const ariaLabel = `Face ${index + 1}${name ? `: ${name}` : ""}`;
     const box = button(label, () => choose(index), { kind: `box.${tone}`, ariaLabel });
     const percent = (share) => `${100 * share}%`;
@@ -33,7 +39,12 @@ export function scene({ image, width, height }, marks, choose) {
 /** Lights a face's box and its card together. */
 export function pair(box, card) {
   for (const part of [box, card]) {
-    for (const [type, lit] of Object.entries({ pointerenter: true, focusin: true, pointerleave: false, focusout: false })) {
+    for (const [type, lit] of Object.entries({
+      pointerenter: true,
+      focusin: true,
+      pointerleave: false,
+      focusout: false,
+    })) {
       part.addEventListener(type, () => [box, card].forEach((each) => each.classList.toggle("lit", lit)));
     }
   }
@@ -47,10 +58,14 @@ export function facePicker(preview, faces, onChoice, chosen = faces.length === 1
   };
   const { node, boxes } = scene(preview, faces, choose);
   const thumbnails = faces.map((face, index) =>
-    button([cutOut(preview, face.box), element("b", {}, `${index + 1}`)], () => choose(index), { kind: "thumbnail", ariaLabel: `Choose face ${index + 1}` }),
+    button([cutOut(preview, face.box), element("b", {}, `${index + 1}`)], () => choose(index), {
+      kind: "thumbnail",
+      ariaLabel: `Choose face ${index + 1}`,
+    }),
   );
   const mark = (face) => {
-    for (const parts of [boxes, thumbnails]) parts.forEach((part, index) => (part.ariaPressed = `${faces[index] === face}`));
+    for (const parts of [boxes, thumbnails])
+      parts.forEach((part, index) => (part.ariaPressed = `${faces[index] === face}`));
   };
   boxes.forEach((box, index) => pair(Object.assign(box, { tabIndex: -1 }), thumbnails[index]));
   mark(chosen);
@@ -64,7 +79,7 @@ function placeLabels(node, boxes) {
   const faces = boxes.map((box) => box.getBoundingClientRect());
   const labels = boxes.map((box) => box.firstChild);
   const measure = (className) => {
-    for (const label of labels) label.className = className;
+    for (const label of labels) Object.assign(label, { className }).style.removeProperty("--room");
     return labels.map((label) => label.getBoundingClientRect());
   };
   const [short, full] = [measure("label short measured"), measure("label measured")];
@@ -79,15 +94,26 @@ function placeLabels(node, boxes) {
   const settle = (index, size, sides, obstacles) =>
     sides
       .map((side) => spot(faces[index], size, side))
-      .find((place) => isInside(place) && ![...taken, ...obstacles].some((other, whose) => other && whose !== index && overlap(place, other)));
+      .find(
+        (place) =>
+          isInside(place) &&
+          ![...taken, ...obstacles].some((other, whose) => other && whose !== index && overlap(place, other)),
+      );
 
   // Every face gets its number first; a name then takes its place where there is room.
   for (const index of faces.keys()) {
-    taken[index] = settle(index, short[index], [BELOW, ABOVE], faces) ?? settle(index, short[index], [WITHIN, BELOW, ABOVE], []);
+    taken[index] =
+      settle(index, short[index], [BELOW, ABOVE], faces) ?? settle(index, short[index], [WITHIN, BELOW, ABOVE], []);
   }
   faces.forEach((face, index) => {
-    const fitsWithin = full[index].width < face.width;
-    const named = settle(index, full[index], [BELOW, ABOVE], faces) ?? (fitsWithin ? settle(index, full[index], [WITHIN], []) : null);
+    const clipped = { width: Math.min(full[index].width, face.width - 2), height: full[index].height };
+    const whole = settle(index, full[index], [BELOW, ABOVE], faces);
+    const named =
+      whole ??
+      (face.width >= SHORTEST_NAME_PIXELS
+        ? (settle(index, clipped, [BELOW, ABOVE], faces) ?? settle(index, clipped, [WITHIN], []))
+        : null);
+    if (named && !whole) labels[index].style.setProperty("--room", `${clipped.width}px`);
     const place = (taken[index] = named ?? taken[index]) ?? spot(face, short[index], BELOW);
     labels[index].className = named ? "label" : taken[index] ? "label short" : "label crowded";
     Object.assign(labels[index].style, { left: `${place.left - face.left}px`, top: `${place.top - face.top}px` });

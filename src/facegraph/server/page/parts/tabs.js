@@ -9,8 +9,11 @@ export const tabs = (...entries) =>
     "nav.tabs",
     { ariaLabel: "Parts of this view" },
     entries.filter(Boolean).map(({ label, number, view, options = {}, current }) =>
-      Object.assign(link("a", view, options, label, number > 0 && element("small", {}, ` ${number.toLocaleString("en")}`)), {
-        ariaCurrent: current ? "true" : null,
-      }),
+      Object.assign(
+        link("a", view, options, label, number > 0 && element("small", {}, ` ${number.toLocaleString("en")}`)),
+        {
+          ariaCurrent: current ? "true" : null,
+        },
+      ),
     ),
   );

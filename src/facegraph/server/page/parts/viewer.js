@@ -11,11 +11,18 @@ import { facePicture, imageOf } from "./pictures.js";
 import { fromTheLeft, pair, scene } from "./scene.js";
 
 const LARGE_PIXELS = 2000;
-const STATES = { confirmed: "Confirmed", recognised: "Recognised", suggested: "Suggested", hidden: "Hidden", unnamed: "" };
+const STATES = {
+  confirmed: "Confirmed",
+  recognised: "Recognised",
+  suggested: "Suggested",
+  hidden: "Hidden",
+  unnamed: "",
+};
 
 export const dateWords = (taken) => new Date(taken).toLocaleDateString("en-GB", { dateStyle: "long" });
 
-export const largePicture = async (id, size = LARGE_PIXELS) => imageOf(await call("GET", `photos/${id}/picture`, { size }));
+export const largePicture = async (id, size = LARGE_PIXELS) =>
+  imageOf(await call("GET", `photos/${id}/picture`, { size }));
 
 const shownName = ({ person, state }) => (person === null ? null : state === "suggested" ? `${person}?` : person);
 
@@ -26,20 +33,28 @@ function faceCard(face, index) {
     placeholder: person === null ? "Who is this?" : "Someone else…",
     choose: (chosen) => name(chosen, id),
   });
-  const title = person === null ? "Unnamed" : link("a", "person", { name: person }, element("bdi", {}, shownName(face)));
+  const title =
+    person === null ? "Unnamed" : link("a", "person", { name: person }, element("bdi", {}, shownName(face)));
   const small = { kind: "plain.small" };
   return element(
     "li.card.match",
     {},
     facePicture(id),
-    element("div", {}, element("h3", {}, `${index + 1}. `, title), element("p.quiet", {}, reason && !person ? sentence(reason) : STATES[state])),
+    element(
+      "div",
+      {},
+      element("h3", {}, `${index + 1}. `, title),
+      element("p.quiet", {}, reason && !person ? sentence(reason) : STATES[state]),
+    ),
     element(
       "div.row",
       {},
       field.node,
       person !== null && state !== "confirmed" && button("Confirm", () => name(person, id), small),
       person !== null && button("Not this person", () => reject(person, id), small),
-      state === "hidden" ? button("Show again", () => change("unhide", { id }, () => "1 face shown again."), small) : button("Hide", () => hide(id), small),
+      state === "hidden"
+        ? button("Show again", () => change("unhide", { id }, () => "1 face shown again."), small)
+        : button("Hide", () => hide(id), small),
     ),
   );
 }
@@ -49,9 +64,21 @@ export function openPhoto(entries, start, extend) {
   let [known, position, latest] = [entries(), start, 0];
   let picture = null;
   const [stage, side] = [element("div.stage"), element("aside")];
-  const [previous, next] = [iconButton("left", "Previous photo", () => step(-1)), iconButton("right", "Next photo", () => step(1))];
-  const close = Object.assign(iconButton("close", "Close", () => dialog.close()), { autofocus: true });
-  const dialog = element("dialog.viewer", { ariaLabel: "Photo" }, element("div.controls", {}, close, previous, next), stage, side);
+  const [previous, next] = [
+    iconButton("left", "Previous photo", () => step(-1)),
+    iconButton("right", "Next photo", () => step(1)),
+  ];
+  const close = Object.assign(
+    iconButton("close", "Close", () => dialog.close()),
+    { autofocus: true },
+  );
+  const dialog = element(
+    "dialog.viewer",
+    { ariaLabel: "Photo" },
+    element("div.controls", {}, close, previous, next),
+    stage,
+    side,
+  );
 
   async function step(by) {
     if (position + by >= known.length - 1 && extend) {
@@ -68,8 +95,12 @@ export function openPhoto(entries, start, extend) {
     const [request, entry] = [++latest, known[position]];
     previous.ariaDisabled = `${position === 0}`;
     next.ariaDisabled = `${position === known.length - 1}`;
-    if (picture?.photo !== entry.photo) picture = { photo: entry.photo, image: largePicture(entry.photo).catch((error) => error) };
-    const [photo, image] = await Promise.all([call("GET", `photos/${entry.photo}`).catch((error) => error), picture.image]);
+    if (picture?.photo !== entry.photo)
+      picture = { photo: entry.photo, image: largePicture(entry.photo).catch((error) => error) };
+    const [photo, image] = await Promise.all([
+      call("GET", `photos/${entry.photo}`).catch((error) => error),
+      picture.image,
+    ]);
     if (request !== latest || picture.looks === JSON.stringify([photo, entry])) return;
     picture.looks = JSON.stringify([photo, entry]);
     const trouble = [photo, image].find((part) => part instanceof Error);
@@ -78,17 +109,25 @@ export function openPhoto(entries, start, extend) {
     if (trouble) fill(stage, element("p", {}, sentence(trouble.message)));
     else {
       const marks = faces.map((face) => ({ box: face.box, name: shownName(face), tone: face.state }));
-      const { node, boxes } = scene({ image, width: photo.width, height: photo.height }, marks, (index) => cards[index].querySelector("input").focus());
+      const { node, boxes } = scene({ image, width: photo.width, height: photo.height }, marks, (index) =>
+        cards[index].querySelector("input").focus(),
+      );
       faces.forEach((face, index) => {
         pair(boxes[index], cards[index]);
-        for (const part of [boxes[index], cards[index]]) part.classList.toggle("meant", faces.length > 1 && face.id === entry.face);
+        for (const part of [boxes[index], cards[index]])
+          part.classList.toggle("meant", faces.length > 1 && face.id === entry.face);
       });
       fill(stage, node);
     }
     fill(
       side,
-      photo.path && [element("h2", {}, fileName(photo.path)), element("p.quiet", {}, photo.taken && `${dateWords(photo.taken)}\n`, photo.path)],
-      cards.length ? element("ol.matches", {}, cards) : photo.path && element("p", {}, "No faces were found in this photo."),
+      photo.path && [
+        element("h2", {}, fileName(photo.path)),
+        element("p.quiet", {}, photo.taken && `${dateWords(photo.taken)}\n`, photo.path),
+      ],
+      cards.length
+        ? element("ol.matches", {}, cards)
+        : photo.path && element("p", {}, "No faces were found in this photo."),
     );
     if (!dialog.contains(document.activeElement)) close.focus({ preventScroll: true });
   }

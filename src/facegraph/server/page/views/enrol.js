@@ -12,7 +12,11 @@ import { gallery, look, personCalled } from "../state.js";
 
 const PREVIEW_PIXELS = 1000;
 
-const [tray, reports, problem] = [element("ul.tray", { ariaLabel: "Photos to enrol" }), element("div.stack"), element("p.problem", { role: "alert" })];
+const [tray, reports, problem] = [
+  element("ul.tray", { ariaLabel: "Photos to enrol" }),
+  element("div.stack"),
+  element("p.problem", { role: "alert" }),
+];
 const field = nameField({ label: "Name", placeholder: "", choose: (name) => (picked = name) });
 const unsent = new Set();
 let staged = [];
@@ -24,7 +28,9 @@ export function stage(files) {
   problem.textContent = "";
   for (const original of files) {
     const photo = { original, cropped: false, node: element("li.card") };
-    unstage(staged.filter((other) => ["name", "size", "lastModified"].every((key) => other.original[key] === original[key])));
+    unstage(
+      staged.filter((other) => ["name", "size", "lastModified"].every((key) => other.original[key] === original[key])),
+    );
     staged.push(photo);
     tray.append(photo.node);
     examine(photo);
@@ -39,7 +45,12 @@ function unstage(photos) {
 function draw(photo, picture, ...words) {
   const { name } = photo.original;
   const remove = iconButton("close", `Remove ${name}`, () => unstage([photo]));
-  fill(photo.node, picture ?? element("span.picture.absent"), element("div", {}, element("b", {}, name), ...words), remove);
+  fill(
+    photo.node,
+    picture ?? element("span.picture.absent"),
+    element("div", {}, element("b", {}, name), ...words),
+    remove,
+  );
 }
 
 function examine(photo) {
@@ -47,12 +58,20 @@ function examine(photo) {
   draw(photo, element("span.picture"), element("p.quiet", {}, "Looking for faces…"));
   photo.examined = looking = looking.then(async () => {
     try {
-      const found = await upload("faces", { photo: await readFile(photo.original) }, { preview: PREVIEW_PIXELS, cropped: photo.cropped });
+      const found = await upload(
+        "faces",
+        { photo: await readFile(photo.original) },
+        { preview: PREVIEW_PIXELS, cropped: photo.cropped },
+      );
       const [preview, faces] = [await previewOf(found.preview), fromTheLeft(found.faces)];
       if (faces.length > 1) return offerFaces(photo, preview, faces);
       if (faces.length) return draw(photo, cutOut(preview, (photo.face = faces[0]).box));
       photo.error = `${photo.original.name}: no face was found`;
-      const asOneFace = button("It is one face, cropped tightly", () => examine(Object.assign(photo, { cropped: true })), { kind: "bare" });
+      const asOneFace = button(
+        "It is one face, cropped tightly",
+        () => examine(Object.assign(photo, { cropped: true })),
+        { kind: "bare" },
+      );
       draw(photo, null, element("p.problem", {}, "No face was found."), asOneFace);
     } catch (error) {
       fail(photo, error);
@@ -64,7 +83,12 @@ function fail(photo, { message }) {
   const prefix = `${photo.original.name}: `;
   photo.error = message.startsWith(prefix) ? message : prefix + message;
   photo.node.classList.remove("several");
-  draw(photo, null, element("p.problem", {}, photo.error.slice(prefix.length)), button("Try again", () => examine(photo), { kind: "bare" }));
+  draw(
+    photo,
+    null,
+    element("p.problem", {}, photo.error.slice(prefix.length)),
+    button("Try again", () => examine(photo), { kind: "bare" }),
+  );
 }
 
 function offerFaces(photo, preview, faces) {
@@ -79,7 +103,8 @@ function offerFaces(photo, preview, faces) {
 }
 
 /** So that a reload can say which photos it cut off. */
-const noteUnsent = () => sessionStorage.setItem("unsent", JSON.stringify([...unsent].map(({ original }) => original.name)));
+const noteUnsent = () =>
+  sessionStorage.setItem("unsent", JSON.stringify([...unsent].map(({ original }) => original.name)));
 
 /** Once the person is `existing`, the server refuses to make them anew: a forget in the meantime holds. */
 async function enrol(name, existing, photos, report) {
@@ -94,7 +119,9 @@ async function enrol(name, existing, photos, report) {
         [name, existing] = [answer.person, true];
         tally[answer.added ? "added" : "repeated"]++;
       } else {
-        tally.problems.push(photo.error ?? `${photo.original.name}: it has several faces; choose one above, then press Enrol again`);
+        tally.problems.push(
+          photo.error ?? `${photo.original.name}: it has several faces; choose one above, then press Enrol again`,
+        );
         if (!photo.error) putBack(photo);
       }
     } catch (error) {
@@ -116,12 +143,18 @@ function putBack(photo) {
 }
 
 function newReport(name, photos) {
-  const [words, problems] = [element("p", { role: "status" }, `${count(photos.length, "photo")} waiting for ${name}…`), element("ul.problems")];
+  const [words, problems] = [
+    element("p", { role: "status" }, `${count(photos.length, "photo")} waiting for ${name}…`),
+    element("ul.problems"),
+  ];
   const node = element("div.card.report", {}, element("div", {}, words, problems));
   reports.prepend(node);
   const progress = (text, causes) => {
     words.textContent = text;
-    fill(problems, causes.map((cause) => element("li", {}, cause)));
+    fill(
+      problems,
+      causes.map((cause) => element("li", {}, cause)),
+    );
   };
   function finish(person, { added, repeated, problems: causes }) {
     const summary = `${count(added, "photo")} added for ${person}.${repeated ? ` ${repeated} already enrolled.` : ""}`;
@@ -133,7 +166,8 @@ function newReport(name, photos) {
     node.append(iconButton("close", "Dismiss this report", () => node.remove()));
     if (causes.length && staged.length) field.input.value ||= person;
     if (node.isConnected) return;
-    if (causes.length) complain([summary, ` ${count(causes.length, "photo")} failed: `, link("a", "enrol", {}, "see why")]);
+    if (causes.length)
+      complain([summary, ` ${count(causes.length, "photo")} failed: `, link("a", "enrol", {}, "see why")]);
     else notify(summary);
   }
   return { progress, finish };
@@ -142,14 +176,21 @@ function newReport(name, photos) {
 function submit(event) {
   event.preventDefault();
   // Unless the user picked "new person" from the list, "tony blair" means Tony_Blair.
-  const loosely = (name) => name.normalize().toLowerCase().replace(/[\s_]+/g, " ");
+  const loosely = (name) =>
+    name
+      .normalize()
+      .toLowerCase()
+      .replace(/[\s_]+/g, " ");
   const typed = field.input.value.trim();
-  const known = personCalled(typed) ?? (typed !== picked && gallery.people.find(({ person }) => loosely(person) === loosely(typed)));
+  const known =
+    personCalled(typed) ??
+    (typed !== picked && gallery.people.find(({ person }) => loosely(person) === loosely(typed)));
   const name = known ? known.person : typed;
   const undecided = staged.filter(({ node, face }) => node.matches(".several") && !face);
   if (!name) problem.textContent = "Type the person's name.";
   else if (!staged.length) problem.textContent = "Add a photo of them first.";
-  else if (undecided.length) problem.textContent = `Click the face to enrol in ${undecided.map(({ original }) => original.name).join(", ")}.`;
+  else if (undecided.length)
+    problem.textContent = `Click the face to enrol in ${undecided.map(({ original }) => original.name).join(", ")}.`;
   else {
     const photos = staged;
     unstage(photos);
@@ -161,11 +202,16 @@ function submit(event) {
   }
 }
 
-addEventListener("beforeunload", (event) => (unsent.size || staged.some(({ error }) => !error)) && event.preventDefault());
+addEventListener(
+  "beforeunload",
+  (event) => (unsent.size || staged.some(({ error }) => !error)) && event.preventDefault(),
+);
 
 const cutOff = JSON.parse(sessionStorage.getItem("unsent") ?? "[]");
 if (cutOff.length) {
-  complain(`The page was reloaded during an enrolment. Add ${count(cutOff.length, "photo")} again: ${cutOff.slice(0, 10).join(", ")}${cutOff.length > 10 ? " and the rest" : ""}.`);
+  complain(
+    `The page was reloaded during an enrolment. Add ${count(cutOff.length, "photo")} again: ${cutOff.slice(0, 10).join(", ")}${cutOff.length > 10 ? " and the rest" : ""}.`,
+  );
   noteUnsent();
 }
 

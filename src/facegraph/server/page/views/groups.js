@@ -29,7 +29,10 @@ function noneLeft() {
 }
 
 /** The name that most of these faces are suggested as. */
-const likelyName = (faces) => faces.map(({ person }) => person).find((one) => one && 2 * faces.filter(({ person }) => person === one).length > faces.length);
+const likelyName = (faces) =>
+  faces
+    .map(({ person }) => person)
+    .find((one) => one && 2 * faces.filter(({ person }) => person === one).length > faces.length);
 
 function groupCard({ group, size, faces }, list) {
   // The card goes at once, so that the next name can be typed while the gallery judges the other faces again.
@@ -43,15 +46,33 @@ function groupCard({ group, size, faces }, list) {
     card.hidden = false;
   }
 
-  const field = nameField({ label: `Name for group ${group}`, placeholder: "Who is this?", choose: (person) => settle(() => name(person, group), "input") });
+  const field = nameField({
+    label: `Name for group ${group}`,
+    placeholder: "Who is this?",
+    choose: (person) => settle(() => name(person, group), "input"),
+  });
   stop(field.input);
   const mosaic = link(`a.mosaic.of-${faces.length}`, "group", { group }, ...faces.map(({ id }) => facePicture(id)));
   mosaic.ariaLabel = `See the ${count(size, "face")} of group ${group}`;
-  const hiding = button("Hide", () => settle(() => hide(group), ".bare"), { kind: "bare", ariaLabel: `Hide group ${group}` });
+  const hiding = button("Hide", () => settle(() => hide(group), ".bare"), {
+    kind: "bare",
+    ariaLabel: `Hide group ${group}`,
+  });
   const likely = likelyName(faces);
   const accept =
-    likely && button(element("bdi", {}, `${likely}?`), () => settle(() => name(likely, group), "a"), { kind: "plain.likely", ariaLabel: `Name group ${group} ${likely}` });
-  const card = element("li.card.group", {}, mosaic, element("div.row.between", {}, element("b", {}, count(size, "face")), hiding), field.node, accept);
+    likely &&
+    button(element("bdi", {}, `${likely}?`), () => settle(() => name(likely, group), "a"), {
+      kind: "plain.likely",
+      ariaLabel: `Name group ${group} ${likely}`,
+    });
+  const card = element(
+    "li.card.group",
+    {},
+    mosaic,
+    element("div.row.between", {}, element("b", {}, count(size, "face")), hiding),
+    field.node,
+    accept,
+  );
   return card;
 }
 
@@ -65,17 +86,27 @@ export function groupsView() {
     draw: (group) => groupCard(group, list),
     whenEmpty: noneLeft,
   });
-  return underTabs("unnamed", "Faces that seem to be one person, largest group first. Type a name and press Enter.", list);
+  return underTabs(
+    "unnamed",
+    "Faces that seem to be one person, largest group first. Type a name and press Enter.",
+    list,
+  );
 }
 
 export const looseView = () =>
-  underTabs("ungrouped", "Every face without a name, with those that are too poor to be grouped.", faceGrid({ state: "unnamed" }, noneLeft));
+  underTabs(
+    "ungrouped",
+    "Every face without a name, with those that are too poor to be grouped.",
+    faceGrid({ state: "unnamed" }, noneLeft),
+  );
 
 export const hiddenView = () =>
   underTabs(
     "hidden",
     "Faces of no interest, and things that are not faces. They are never grouped or recognised.",
-    faceGrid({ state: "hidden" }, () => blank("unnamed", "Nothing is hidden", "What you hide is kept here, and can be shown again.")),
+    faceGrid({ state: "hidden" }, () =>
+      blank("unnamed", "Nothing is hidden", "What you hide is kept here, and can be shown again."),
+    ),
   );
 
 export function groupView({ group }) {
@@ -83,19 +114,33 @@ export function groupView({ group }) {
   const back = () => link("a.button", "unnamed", {}, "All groups");
   const grid = faceGrid({ group }, () => null);
   const leave = async (changing) => (await changing) && go("unnamed", {}, { replace: true });
-  const field = nameField({ label: "Name for the whole group", placeholder: "Name them all…", choose: (person) => leave(name(person, group)) });
+  const field = nameField({
+    label: "Name for the whole group",
+    placeholder: "Name them all…",
+    choose: (person) => leave(name(person, group)),
+  });
   const size = element("span");
-  const head = heading(`Group ${group}`, size, field.node, button("Hide all", () => leave(hide(group))), back());
+  const head = heading(
+    `Group ${group}`,
+    size,
+    field.node,
+    button("Hide all", () => leave(hide(group))),
+    back(),
+  );
   const node = element("section", {}, head, grid.node);
   return {
     node,
     async refresh() {
       const left = await call("GET", "faces", { group, limit: 1 }).catch((error) => error);
       if (left.status === 404 || left.total === 0) {
-        return fill(node, blank("review", "This group is gone", "Its faces were named or hidden, or joined another group.", back()));
+        return fill(
+          node,
+          blank("review", "This group is gone", "Its faces were named or hidden, or joined another group.", back()),
+        );
       }
       if (!head.isConnected) fill(node, head, grid.node);
-      if (left.total) size.textContent = `${count(left.total, "face")}. Name or hide any that do not belong, then name the rest.`;
+      if (left.total)
+        size.textContent = `${count(left.total, "face")}. Name or hide any that do not belong, then name the rest.`;
       grid.refresh();
     },
   };

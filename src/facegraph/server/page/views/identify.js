@@ -21,14 +21,25 @@ let photos = [];
 let turn = Promise.resolve();
 
 /** Changes whenever an answer could. */
-const evidenceNow = () => JSON.stringify([gallery.status.model, gallery.people.map(({ person, faces }) => [person, faces])]);
+const evidenceNow = () =>
+  JSON.stringify([gallery.status.model, gallery.people.map(({ person, faces }) => [person, faces])]);
 
 function take(files) {
-  if (files.length > MOST_PHOTOS) complain(`Only the first ${MOST_PHOTOS} of ${count(files.length, "photo")} are shown. For a whole folder, scan it.`);
+  if (files.length > MOST_PHOTOS)
+    complain(
+      `Only the first ${MOST_PHOTOS} of ${count(files.length, "photo")} are shown. For a whole folder, scan it.`,
+    );
   const added = files.slice(0, MOST_PHOTOS).map((original) => {
     const photo = { original, status: element("p.quiet", { role: "status" }), body: element("div.identified") };
-    const remove = iconButton("close", `Remove ${original.name}`, () => keep(photos.filter((other) => other !== photo)));
-    photo.node = element("article.stack", {}, element("div.row.between", {}, element("div", {}, element("h2", {}, original.name), photo.status), remove), photo.body);
+    const remove = iconButton("close", `Remove ${original.name}`, () =>
+      keep(photos.filter((other) => other !== photo)),
+    );
+    photo.node = element(
+      "article.stack",
+      {},
+      element("div.row.between", {}, element("div", {}, element("h2", {}, original.name), photo.status), remove),
+      photo.body,
+    );
     return photo;
   });
   const names = new Set(files.map(({ name }) => name));
@@ -38,7 +49,10 @@ function take(files) {
 
 function keep(kept) {
   photos = kept;
-  fill(results, photos.map(({ node }) => node));
+  fill(
+    results,
+    photos.map(({ node }) => node),
+  );
 }
 
 function identify(photo) {
@@ -56,7 +70,12 @@ function identify(photo) {
       const preview = await previewOf(found.preview);
       if (isCurrent()) show(photo, preview, fromTheLeft(found.faces));
     } catch (error) {
-      if (isCurrent()) fill(photo.status, element("span.problem", {}, error.message, " "), button("Try again", () => identify(photo), { kind: "plain.small" }));
+      if (isCurrent())
+        fill(
+          photo.status,
+          element("span.problem", {}, error.message, " "),
+          button("Try again", () => identify(photo), { kind: "plain.small" }),
+        );
     }
     photo.body.style.minHeight = "";
   });
@@ -66,11 +85,18 @@ const shownName = ({ person, suggestion }) => person ?? (suggestion ? `${suggest
 
 function show(photo, preview, faces) {
   const cards = faces.map((face, index) => card(photo, preview, face, index));
-  const marks = faces.map((face) => ({ box: face.box, name: shownName(face), tone: face.person ? "recognised" : face.suggestion ? "suggested" : "unnamed" }));
+  const marks = faces.map((face) => ({
+    box: face.box,
+    name: shownName(face),
+    tone: face.person ? "recognised" : face.suggestion ? "suggested" : "unnamed",
+  }));
   const { node, boxes } = scene(preview, marks, (index) => cards[index].querySelector("input").focus());
   boxes.forEach((box, index) => pair(box, cards[index]));
   const known = faces.filter(({ person }) => person).length;
-  fill(photo.status, faces.length ? `${count(faces.length, "face")} found, ${known} recognised.` : "No face was found.");
+  fill(
+    photo.status,
+    faces.length ? `${count(faces.length, "face")} found, ${known} recognised.` : "No face was found.",
+  );
   photo.body.classList.toggle("panorama", preview.width > 2 * preview.height);
   fill(photo.body, node, element("ol.matches", { ariaLabel: "Faces, from the left" }, cards));
 }
@@ -82,14 +108,23 @@ const candidateLine = ({ person, odds }, isNamedAbove) =>
     "li",
     {},
     facePicture(personCalled(person)?.cover),
-    element("span", {}, !isNamedAbove && personLink(person), element("small", {}, `Strangers who are as alike: ${odds}`)),
+    element(
+      "span",
+      {},
+      !isNamedAbove && personLink(person),
+      element("small", {}, `Strangers who are as alike: ${odds}`),
+    ),
   );
 
 function card(photo, preview, face, index) {
   const { person, suggestion, reason, candidates = [] } = face;
   async function enrol(name) {
     try {
-      const answer = await upload("people", { photos: photo.file }, { name, face: face.number, existing: Boolean(personCalled(name)) });
+      const answer = await upload(
+        "people",
+        { photos: photo.file },
+        { name, face: face.number, existing: Boolean(personCalled(name)) },
+      );
       notify(answer.added ? `This face is enrolled as ${answer.person}.` : `${answer.person} has this face already.`);
       await look();
     } catch (error) {
@@ -97,7 +132,7 @@ function card(photo, preview, face, index) {
     }
   }
   const unknown = candidates.length ? "Nobody you named is alike enough." : "Give it a name to enrol it.";
-  const words = person ? "Recognised" : suggestion ? "Likely, but not sure" : reason ? sentence(reason) : unknown;
+  const words = person ? "Recognised" : suggestion ? "Only a suggestion" : reason ? sentence(reason) : unknown;
   const named = person ?? suggestion;
   const best = candidates.find((each) => each.person === named);
   const others = candidates.filter((each) => each !== best).map((each) => candidateLine(each, false));
@@ -105,9 +140,20 @@ function card(photo, preview, face, index) {
     "li.card.match",
     {},
     cutOut(preview, face.box),
-    element("div", {}, element("h3", {}, `${index + 1}. `, named ? personLink(named, shownName(face)) : "Unknown"), element("p.quiet", {}, words)),
+    element(
+      "div",
+      {},
+      element("h3", {}, `${index + 1}. `, named ? personLink(named, shownName(face)) : "Unknown"),
+      element("p.quiet", {}, words),
+    ),
     best && element("ul.candidates", {}, candidateLine(best, true)),
-    others.length > 0 && element("details", {}, element("summary", {}, best ? "Other candidates" : "Closest people"), element("ul.candidates", {}, others)),
+    others.length > 0 &&
+      element(
+        "details",
+        {},
+        element("summary", {}, best ? "Other candidates" : "Closest people"),
+        element("ul.candidates", {}, others),
+      ),
     nameField({ label: `Enrol face ${index + 1} as`, placeholder: "Enrol as…", choose: enrol }).node,
   );
 }
@@ -123,7 +169,12 @@ const node = element(
 
 function refresh() {
   advice.hidden = gallery.people.length > 0;
-  fill(advice, "Nobody has a name yet. Drop a photo and name its faces here, or ", link("a", "enrol", {}, "enrol someone"), " first.");
+  fill(
+    advice,
+    "Nobody has a name yet. Drop a photo and name its faces here, or ",
+    link("a", "enrol", {}, "enrol someone"),
+    " first.",
+  );
   photos.filter(({ evidence }) => evidence !== evidenceNow()).forEach(identify);
 }
 

@@ -8,7 +8,10 @@ import { gallery, look, undo } from "../state.js";
 
 const PROBLEMS_SHOWN = 100;
 
-const howToScan = () => ["To scan your photos, name their folders when you start the server: ", code(`facegraph serve ${gallery.status.name} FOLDER`)];
+const howToScan = () => [
+  "To scan your photos, name their folders when you start the server: ",
+  code(`facegraph serve ${gallery.status.name} FOLDER`),
+];
 
 export function nothingScanned() {
   const { folders, scan } = gallery.status;
@@ -33,7 +36,12 @@ function problemList(problems, total = problems.length) {
     "details",
     {},
     element("summary", {}, count(total, "problem")),
-    element("ul.problems", {}, shown.map((text) => element("li", {}, text)), total > shown.length && element("li", {}, `And ${total - shown.length} more.`)),
+    element(
+      "ul.problems",
+      {},
+      shown.map((text) => element("li", {}, text)),
+      total > shown.length && element("li", {}, `And ${total - shown.length} more.`),
+    ),
   );
 }
 
@@ -47,7 +55,15 @@ function sidecarCard() {
   async function write() {
     fill(outcome, "Writing…");
     const sidecars = await call("POST", "xmp").finally(() => fill(outcome));
-    fill(outcome, element("p", {}, `${count(tally(sidecars, "created"), "sidecar")} created, ${tally(sidecars, "updated")} updated.`), problems(sidecars));
+    fill(
+      outcome,
+      element(
+        "p",
+        {},
+        `${count(tally(sidecars, "created"), "sidecar")} created, ${tally(sidecars, "updated")} updated.`,
+      ),
+      problems(sidecars),
+    );
   }
 
   async function plan() {
@@ -57,22 +73,37 @@ function sidecarCard() {
       const [created, updated] = [tally(sidecars, "created"), tally(sidecars, "updated")];
       fill(outcome, !created && !updated && element("p", {}, "There is nothing to write."), problems(sidecars));
       if (!created && !updated) return;
-      const body = element("p", {}, `${count(created, "sidecar")} will be created and ${updated} updated. The photos themselves are not changed.`);
+      const body = element(
+        "p",
+        {},
+        `${count(created, "sidecar")} will be created and ${updated} updated. The photos themselves are not changed.`,
+      );
       ask({ title: "Write the names?", body, verb: "Write", act: write });
     } catch (error) {
       fill(outcome, element("p.problem", {}, error.message));
     }
   }
 
-  const text = "Writes confirmed and recognised names into an XMP file beside each photo, for digiKam, Lightroom and other photo managers.";
-  return card("Names for other programs", element("p.quiet", {}, text), element("div.row", {}, button("Write sidecars…", plan)), outcome);
+  const text =
+    "Writes confirmed and recognised names into an XMP file beside each photo, for digiKam, Lightroom and other photo managers.";
+  return card(
+    "Names for other programs",
+    element("p.quiet", {}, text),
+    element("div.row", {}, button("Write sidecars…", plan)),
+    outcome,
+  );
 }
 
 /** How to get a stronger model, or nothing if there is none to get. */
 export function modelAdvice() {
   const { upgrade } = gallery.status;
   if (!upgrade.length) return null;
-  return element("p.quiet", {}, "The model pretrained is stronger. To use it, run ", ...upgrade.flatMap((command, index) => [index > 0 && " and then ", code(command)]));
+  return element(
+    "p.quiet",
+    {},
+    "The model pretrained is stronger. To use it, run ",
+    ...upgrade.flatMap((command, index) => [index > 0 && " and then ", code(command)]),
+  );
 }
 
 export function libraryView() {
@@ -84,21 +115,47 @@ export function libraryView() {
     drawn.set(place, JSON.stringify(looks));
   };
   const scanButton = button("", () => (gallery.status.scan.running ? stopScan() : startScan()));
+  const sidecars = sidecarCard();
   const undoButton = button("Undo", undo);
 
   function onStatus() {
     const { counts, folders, scan, last_change: lastChange } = gallery.status;
-    const figures = { Photos: counts.photos, Faces: counts.faces, People: counts.people, "Missing photos": counts.missing };
+    const figures = {
+      Photos: counts.photos,
+      Faces: counts.faces,
+      People: counts.people,
+      "Missing photos": counts.missing,
+    };
     draw(numbers, figures, () =>
-      element("dl.figures", {}, Object.entries(figures).map(([label, number]) => element("div.card", {}, element("dt", {}, label), element("dd", {}, number.toLocaleString("en"))))),
+      element(
+        "dl.figures",
+        {},
+        Object.entries(figures).map(([label, number]) =>
+          element("div.card", {}, element("dt", {}, label), element("dd", {}, number.toLocaleString("en"))),
+        ),
+      ),
     );
-    draw(scanning, folders, () => (folders.length ? element("ul", {}, folders.map((folder) => element("li", {}, code(folder)))) : element("p.quiet", {}, howToScan())));
+    draw(scanning, folders, () =>
+      folders.length
+        ? element(
+            "ul",
+            {},
+            folders.map((folder) => element("li", {}, code(folder))),
+          )
+        : element("p.quiet", {}, howToScan()),
+    );
     draw(scanProblems, scan.problems, () => problemList(scan.problems, scan.problem_count));
     words.hidden = scanButton.hidden = !folders.length;
     words.textContent = scanWords(scan);
     scanButton.textContent = scan.running ? "Stop the scan" : "Scan again";
-    draw(model, [gallery.status.model, gallery.status.upgrade], () => [element("p", {}, code(gallery.status.model)), modelAdvice()]);
-    draw(last, lastChange, () => element("p.quiet", {}, lastChange ? `The last change was ${lastChange}.` : "There is nothing to undo."));
+    draw(model, [gallery.status.model, gallery.status.upgrade], () => [
+      element("p", {}, code(gallery.status.model)),
+      modelAdvice(),
+    ]);
+    draw(last, lastChange, () =>
+      element("p.quiet", {}, lastChange ? `The last change was ${lastChange}.` : "There is nothing to undo."),
+    );
+    sidecars.hidden = !counts.photos;
     undoButton.hidden = !lastChange;
   }
 
@@ -106,7 +163,7 @@ export function libraryView() {
     "div.cards",
     {},
     card("Folders", scanning, words, scanProblems, element("div.row", {}, scanButton)),
-    sidecarCard(),
+    sidecars,
     card("Model", model),
     card("Changes", last, element("div.row", {}, undoButton)),
   );

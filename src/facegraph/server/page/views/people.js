@@ -26,13 +26,27 @@ const card = (entry) =>
 
 function nobody() {
   const enrol = link("a.button", "enrol", {}, "Enrol someone");
-  if (!gallery.status.counts.groups) return blank("people", "Nobody has a name yet", "Enrol a person from a few of their photos.", enrol);
-  const text = "The scan has sorted the faces into groups. Name a group, and that person is found in your other photos.";
-  return blank("people", "Nobody has a name yet", text, link("a.button.primary", "unnamed", {}, "Name the groups"), enrol);
+  if (!gallery.status.counts.groups)
+    return blank("people", "Nobody has a name yet", "Enrol a person from a few of their photos.", enrol);
+  const text =
+    "The scan has sorted the faces into groups. Name a group, and that person is found in your other photos.";
+  return blank(
+    "people",
+    "Nobody has a name yet",
+    text,
+    link("a.button.primary", "unnamed", {}, "Name the groups"),
+    enrol,
+  );
 }
 
 export function peopleView({ wanted = "" }) {
-  const filter = element("input", { type: "search", value: wanted, placeholder: "Find a name", ariaLabel: "Find a name", ariaKeyShortcuts: "/" });
+  const filter = element("input", {
+    type: "search",
+    value: wanted,
+    placeholder: "Find a name",
+    ariaLabel: "Find a name",
+    ariaKeyShortcuts: "/",
+  });
   const total = element("span", { role: "status" });
   const list = pagedList({
     kind: "people",
@@ -44,7 +58,8 @@ export function peopleView({ wanted = "" }) {
     },
     key: (entry) => entry.person,
     draw: card,
-    whenEmpty: () => (gallery.people.length ? blank("search", "Nobody has such a name", "Try fewer letters.") : nobody()),
+    whenEmpty: () =>
+      gallery.people.length ? blank("search", "Nobody has such a name", "Try fewer letters.") : nobody(),
     onShown() {
       const everyone = count(gallery.people.length, "person", "people");
       total.textContent = filter.value.trim() ? `${list.total.toLocaleString("en")} of ${everyone}` : everyone;

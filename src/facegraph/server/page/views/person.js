@@ -26,7 +26,11 @@ function rename(name) {
     verb: "Rename",
     async act() {
       const { person } = await send("PATCH", "people", { name, new_name: input.value }).catch((error) => {
-        throw error.status === 409 ? new Error(`Someone is called ${input.value.trim()} already. If they are one person, cancel and choose Merge.`) : error;
+        throw error.status === 409
+          ? new Error(
+              `Someone is called ${input.value.trim()} already. If they are one person, cancel and choose Merge.`,
+            )
+          : error;
       });
       await become(name, person, `${name} is now ${person}.`);
     },
@@ -36,7 +40,8 @@ function rename(name) {
 
 function merge(name) {
   const faces = element("div.merging");
-  const figure = (person) => element("figure", {}, facePicture(personCalled(person)?.cover), element("figcaption", { dir: "auto" }, person));
+  const figure = (person) =>
+    element("figure", {}, facePicture(personCalled(person)?.cover), element("figcaption", { dir: "auto" }, person));
   const choose = (other) => fill(faces, figure(name), element("span", { ariaLabel: "into" }, "→"), figure(other));
   const field = nameField({ label: "The other person", allowNew: false, except: () => [name], choose });
   field.input.required = true;
@@ -54,7 +59,11 @@ function merge(name) {
 function forget(name) {
   ask({
     title: `Forget ${name}?`,
-    body: element("p", {}, "Their name and faces are erased from the gallery. This cannot be undone. Your original photos are not touched."),
+    body: element(
+      "p",
+      {},
+      "Their name and faces are erased from the gallery. This cannot be undone. Your original photos are not touched.",
+    ),
     verb: "Forget",
     kind: "danger",
     async act() {
@@ -68,10 +77,15 @@ function forget(name) {
 
 function content(name, part) {
   if (part === "photos") {
-    return photoGrid(() => ({ name }), () => blank("photos", "No photos", "This person has not been found in a scanned photo."));
+    return photoGrid(
+      () => ({ name }),
+      () => blank("photos", "No photos", "This person has not been found in a scanned photo."),
+    );
   }
   if (part === "suggested") {
-    return faceGrid({ name, state: "suggested" }, () => blank("review", "No suggestions", "No other face is likely to be this person."));
+    return faceGrid({ name, state: "suggested" }, () =>
+      blank("review", "No suggestions", "No other face seems to be this person."),
+    );
   }
   return faceGrid({ name }, () => null);
 }
@@ -102,15 +116,37 @@ export function personView({ name, before, part = personCalled(name)?.photos ? "
     const entry = personCalled(name);
     if (!entry) {
       shown = {};
-      return fill(node, blank("people", "Nobody has this name now", "They were renamed, merged or forgotten.", link("a.button", "people", {}, "All people")));
+      return fill(
+        node,
+        blank(
+          "people",
+          "Nobody has this name now",
+          "They were renamed, merged or forgotten.",
+          link("a.button", "people", {}, "All people"),
+        ),
+      );
     }
     if (!head.isConnected) fill(node, head, parts, list.node);
     if (entry.cover !== shown.cover) fill(portrait, facePicture(entry.cover));
     summary.textContent = `${count(entry.faces, "face")} confirmed, ${entry.recognised.toLocaleString("en")} recognised`;
-    const tab = (label, id, number) => ({ label, number, view: "person", options: { name, part: id }, current: id === part });
+    const tab = (label, id, number) => ({
+      label,
+      number,
+      view: "person",
+      options: { name, part: id },
+      current: id === part,
+    });
     if (JSON.stringify(entry) !== JSON.stringify(shown)) {
       const together = entry.photos > 0 && { label: "With others", view: "photos", options: { names: [name] } };
-      fill(parts, tabs(tab("Photos", "photos", entry.photos), tab("Faces", "faces", faceCount(entry)), tab("Suggested", "suggested", entry.suggested), together));
+      fill(
+        parts,
+        tabs(
+          tab("Photos", "photos", entry.photos),
+          tab("Faces", "faces", faceCount(entry)),
+          tab("Suggested", "suggested", entry.suggested),
+          together,
+        ),
+      );
     }
     shown = entry;
     list.refresh();

@@ -10,16 +10,32 @@ import { nothingScanned } from "./library.js";
 
 export function photosView({ names = [], any = false, suggested = false, oldest = false }) {
   const wanted = { names, any, suggested, oldest };
-  const [total, chips] = [element("span", { role: "status" }), element("ul.chips", { ariaLabel: "People searched for" })];
+  const [total, chips] = [
+    element("span", { role: "status" }),
+    element("ul.chips", { ariaLabel: "People searched for" }),
+  ];
 
   function noMatch() {
     if (!gallery.status.counts.photos) {
-      return gallery.status.scan.running ? blank("photos", "Reading your photos", "They appear here as the scan goes on.") : nothingScanned();
+      return gallery.status.scan.running
+        ? blank("photos", "Reading your photos", "They appear here as the scan goes on.")
+        : nothingScanned();
     }
-    return blank("search", "No such photos", wanted.names.length > 1 && !wanted.any ? "No photo shows all of these people." : "Nobody you chose is in a scanned photo.");
+    return blank(
+      "search",
+      "No such photos",
+      wanted.names.length > 1 && !wanted.any
+        ? "No photo shows all of these people."
+        : "Nobody you chose is in a scanned photo.",
+    );
   }
 
-  const query = () => ({ name: wanted.names, any: wanted.any, suggested: wanted.suggested, newest_first: !wanted.oldest });
+  const query = () => ({
+    name: wanted.names,
+    any: wanted.any,
+    suggested: wanted.suggested,
+    newest_first: !wanted.oldest,
+  });
   const grid = photoGrid(query, noMatch, () => (total.textContent = count(grid.total, "photo")));
   const field = nameField({
     label: "Add a person to the search",
@@ -33,7 +49,16 @@ export function photosView({ names = [], any = false, suggested = false, oldest 
     },
   });
   const option = (label, key) =>
-    element("label.check", {}, element("input", { type: "checkbox", checked: wanted[key], onchange: ({ target }) => update({ [key]: target.checked }) }), label);
+    element(
+      "label.check",
+      {},
+      element("input", {
+        type: "checkbox",
+        checked: wanted[key],
+        onchange: ({ target }) => update({ [key]: target.checked }),
+      }),
+      label,
+    );
   const [anyOf, withSuggested] = [option("Any of them", "any"), option("With suggestions", "suggested")];
   const bar = element("div.row.search", {}, field.node, chips, anyOf, withSuggested, option("Oldest first", "oldest"));
 
@@ -42,7 +67,13 @@ export function photosView({ names = [], any = false, suggested = false, oldest 
       update({ names: wanted.names.filter((other) => other !== name) });
       field.input.focus();
     };
-    return element("li", {}, facePicture(personCalled(name)?.cover), element("bdi", {}, name), iconButton("close", `Remove ${name}`, remove));
+    return element(
+      "li",
+      {},
+      facePicture(personCalled(name)?.cover),
+      element("bdi", {}, name),
+      iconButton("close", `Remove ${name}`, remove),
+    );
   }
 
   function showSearch() {

@@ -17,13 +17,23 @@ const CONTEXT_PIXELS = 900;
 async function showKnownFaces(place, person) {
   const faces = await call("GET", "faces", { name: person, state: "confirmed", limit: KNOWN_FACES });
   place.classList.add(`of-${faces.length}`);
-  fill(place, faces.map(({ id }) => facePicture(id)));
+  fill(
+    place,
+    faces.map(({ id }) => facePicture(id)),
+  );
 }
 
 async function showInPhoto(place, face) {
-  const [{ width, height }, image] = await Promise.all([call("GET", `photos/${face.photo}`), largePicture(face.photo, CONTEXT_PIXELS)]);
+  const [{ width, height }, image] = await Promise.all([
+    call("GET", `photos/${face.photo}`),
+    largePicture(face.photo, CONTEXT_PIXELS),
+  ]);
   const open = () => openPhoto(() => [{ photo: face.photo, face: face.id }], 0);
-  fill(place, scene({ image, width, height }, [{ box: face.box, tone: "suggested" }], open).node, element("p.quiet", {}, fileName(face.path)));
+  fill(
+    place,
+    scene({ image, width, height }, [{ box: face.box, tone: "suggested" }], open).node,
+    element("p.quiet", {}, fileName(face.path)),
+  );
 }
 
 export function reviewView() {
@@ -35,13 +45,14 @@ export function reviewView() {
   async function refresh() {
     const request = ++latest;
     try {
-      const faces = await call("GET", "faces", { state: "suggested", limit: Math.min(QUEUE + skipped.size, 1000) });
+      const faces = await call("GET", "faces", { state: "suggested", limit: QUEUE + skipped.size });
       if (request !== latest) return;
-      left.textContent = faces.total ? `${count(faces.total, "face is", "faces are")} likely to be someone you named, but not sure.` : "";
+      left.textContent = faces.total ? `${count(faces.total, "face")} may be someone you named.` : "";
       queue = faces.filter(({ id }) => !skipped.has(id) && !beingSent.has(id));
       // An answer that was undone comes back at once. Otherwise the question stays, so that a key never hits another.
       const again = (face) => face && queue.find(({ id, person }) => id === face.id && person === face.person);
-      const stays = current && (again(current) ?? (queue.length >= QUEUE && (await isStillSuggested(current)) && current));
+      const stays =
+        current && (again(current) ?? (queue.length >= QUEUE && (await isStillSuggested(current)) && current));
       if (request === latest) show(again(lastAnswered) || stays || queue[0]);
     } catch (error) {
       current = null;
@@ -72,7 +83,8 @@ export function reviewView() {
     const focused = place.contains(document.activeElement) && document.activeElement.ariaKeyShortcuts;
     [current, place.inert] = [face, false];
     fill(place, face ? question(face) : allDone());
-    if (focused && focused !== "M") place.querySelector(`[aria-keyshortcuts=${focused}]`)?.focus({ preventScroll: true });
+    if (focused && focused !== "M")
+      place.querySelector(`[aria-keyshortcuts=${focused}]`)?.focus({ preventScroll: true });
   }
 
   function allDone() {
@@ -81,9 +93,14 @@ export function reviewView() {
         skipped.clear();
         refresh();
       };
-      return blank("review", "Only skipped faces are left", "They stay suggestions until you answer.", button("Go through them", again));
+      return blank(
+        "review",
+        "Only skipped faces are left",
+        "They stay suggestions until you answer.",
+        button("Go through them", again),
+      );
     }
-    const text = "A face that is likely to be someone you named, but not sure, waits here for your yes or no.";
+    const text = "A face that may be someone you named waits here for your yes or no.";
     return blank("review", "Nothing to review", text, link("a.button", "unnamed", {}, "Name more faces"));
   }
 
@@ -93,19 +110,35 @@ export function reviewView() {
     showKnownFaces(known, person).catch((error) => fill(known, element("p.quiet", {}, error.message)));
     showInPhoto(context, face).catch((error) => fill(context, element("p.quiet", {}, error.message)));
     const figure = (picture, caption) => element("figure", {}, picture, element("figcaption", {}, caption));
-    const other = nameField({ label: "Someone else", placeholder: "Someone else…", key: "M", choose: (chosen) => answer(face, () => name(chosen, id)) });
+    const other = nameField({
+      label: "Someone else",
+      placeholder: "Someone else…",
+      key: "M",
+      choose: (chosen) => answer(face, () => name(chosen, id)),
+    });
     const asking = element(
       "div.card.asking",
       {},
       element("h2", { ariaLive: "polite" }, "Is this ", element("bdi", {}, person), "?"),
-      element("div.pair", {}, figure(facePicture(id), "This face"), figure(known, link("a", "person", { name: person }, element("bdi", {}, person)))),
+      element(
+        "div.pair",
+        {},
+        figure(facePicture(id), "This face"),
+        figure(known, link("a", "person", { name: person }, element("bdi", {}, person))),
+      ),
       element(
         "div.pair",
         {},
         button("Yes", () => answer(face, () => name(person, id)), { kind: "primary", key: "Y" }),
         button("No", () => answer(face, () => reject(person, id)), { key: "N" }),
       ),
-      element("div.row", {}, other.node, button("Skip", () => answer(face), { key: "S" }), button("Hide", () => answer(face, () => hide(id)), { key: "H" })),
+      element(
+        "div.row",
+        {},
+        other.node,
+        button("Skip", () => answer(face), { key: "S" }),
+        button("Hide", () => answer(face, () => hide(id)), { key: "H" }),
+      ),
     );
     return element("div.review", {}, asking, context);
   }

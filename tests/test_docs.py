@@ -89,10 +89,13 @@ def test_links_lead_to_files(page):
 def test_every_command_and_option_is_in_the_reference():
     def words(group):
         for name, command in group.commands.items():
-            yield name
-            yield from (each.opts[0] for each in command.params if each.opts[0].startswith("--"))
+            yield rf"`(models )?{name}\b"
+            for each in command.params:
+                yield from (rf"{flag}(?![\w-])" for flag in each.opts if flag.startswith("--"))
             if hasattr(command, "commands"):
                 yield from words(command)
 
     reference = (ROOT / "docs/cli.md").read_text(encoding="utf-8")
-    assert {word for word in words(typer.main.get_command(build_app())) if word not in reference} == set()
+    assert {
+        word for word in words(typer.main.get_command(build_app())) if not re.search(word, reference)
+    } == set()

@@ -1,5 +1,6 @@
 """How facegraph knows its own files again: each says near its start which command made it."""
 
+import os
 import re
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from facegraph.base.files import StrPath
 COPIES_MARKER = ".facegraph-copies"
 
 _HEAD_BYTES = 2048
+_TAIL_BYTES = 2**16
 _MARK = re.compile(rb"Made by facegraph \(([a-z ]+)\)")
 
 
@@ -19,7 +21,10 @@ def mark(command: str) -> str:
 
 def maker(file: StrPath | bytes) -> str | None:
     """The command that made a file, given by path or content, or None if it bears no mark."""
-    found = _MARK.search(file[:_HEAD_BYTES] if isinstance(file, bytes) else head(file))
+    start = file[:_HEAD_BYTES] if isinstance(file, bytes) else head(file)
+    if start.startswith(b"%PDF") and not isinstance(file, bytes):  # Its metadata comes last.
+        start = _tail(file)
+    found = _MARK.search(start.replace(b"\\", b""))  # PDF escapes brackets.
     return found[1].decode() if found else None
 
 
@@ -30,3 +35,9 @@ def head(path: StrPath) -> bytes:
             return file.read(_HEAD_BYTES)
     except OSError:
         return b""
+
+
+def _tail(path: StrPath) -> bytes:
+    with Path(path).open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
+        return file.read()

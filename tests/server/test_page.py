@@ -274,6 +274,18 @@ def test_enrolling_gathers_photos_asks_which_face_and_keeps_each_report(page, em
     sees(page, "2 photos added for Eileen.")
     assert all(face["box"][0] > 240 for face in empty.get("faces", name="Eileen")[1:])
 
+    empty.gallery.enroll("Grace", photos / "grace1.jpg")
+    drop(page, photos / "grace0.jpg")
+    sees(page, "grace0.jpg")
+    page.get_by_role("combobox", name="Name").fill("Eileen")
+    page.keyboard.press("Tab")
+    press(page, "button", "Enrol")
+    sees(page, "grace0.jpg is enrolled, but looks like Grace")
+    look(page, "doubt")
+    page.get_by_role("button", name="Take it out").click()
+    sees(page, "grace0.jpg was taken out again.")
+    assert people(empty) == {"Eileen": 2, "Grace": 1}
+
     def forget_first(route):
         empty.gallery.forget("Eileen")
         route.continue_()
@@ -286,12 +298,12 @@ def test_enrolling_gathers_photos_asks_which_face_and_keeps_each_report(page, em
         press(page, "button", "Enrol")
 
     enrol_eileen_again()
-    sees(page, "1 photo added for Eileen.")
+    expect(page.get_by_text("1 photo added for Eileen.")).to_have_count(2)
     sees(page, "test_page.py: not an image")
     page.route(re.compile(r"/api/people\?name"), forget_first, times=1)
     enrol_eileen_again()
     sees(page, "eileen1.jpg: not enrolled, since the person was forgotten")
-    assert people(empty) == {}
+    assert people(empty) == {"Grace": 1}
 
     page.evaluate(STALL_ENROLMENTS)
     enrol_eileen_again()

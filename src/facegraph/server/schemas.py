@@ -66,6 +66,7 @@ class EnrolOptions(Who):
     cropped: Cropped = False
     face: FaceNumber = None
     existing: bool = Field(False, description="Refuse a name that is not in the gallery, as after a forget.")
+    doubts: bool = Field(False, description="Also list the new faces that may be mistakes.")
 
 
 class Renaming(Who):
@@ -167,8 +168,14 @@ class PersonInDetail(Person):
     cover: int = Field(description="The id of a face to show for them.")
 
 
+class Doubt(Exact):
+    face: int
+    reason: str = Field(description='Completes "This face ...".')
+
+
 class Enrolled(Person):
     added: int
+    doubts: list[Doubt] | None = None
 
 
 class Failure(Exact):

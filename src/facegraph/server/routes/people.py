@@ -32,8 +32,12 @@ def add_routes(router: APIRouter, gallery: Gallery, pool: Pool) -> None:
         """Enrol photos of one person: all of them, or none if one fails."""
 
         def work(photos: list[NamedBytes]) -> Record:
-            added = gallery.enroll(photos=photos, **dict(options))
-            return record_of(options.name) | {"added": added}
+            added = gallery.enroll(photos=photos, **options.model_dump(exclude={"doubts"}))
+            record = record_of(options.name) | {"added": added}
+            if options.doubts:
+                doubts = gallery.doubts({options.name: added})
+                record["doubts"] = [{"face": doubt.face, "reason": doubt.reason} for doubt in doubts]
+            return record
 
         return answer(await pool.run(work, [await photo_of(photo) for photo in photos]))
 

@@ -1,6 +1,6 @@
 // How a change went, said where it is seen however far the page has scrolled. A failure stays until dismissed.
 
-import { byId, element, fill, iconButton, sentence, topLayer } from "../dom.js";
+import { byId, element, fill, iconButton, topLayer } from "../dom.js";
 
 const SHOWN_MILLISECONDS = 12_000;
 const notices = byId("notices");
@@ -26,8 +26,11 @@ export function notify(text, action) {
   setTimeout(() => notice.remove(), SHOWN_MILLISECONDS);
 }
 
+/** Stays until it is dismissed. */
+export const warn = (text) => post("warning", text);
+
 export function complain(error) {
-  if (error.status !== 401) post("failed", error.message ? sentence(error.message) : error); // 401 shows the login.
+  if (error.status !== 401) post("failed", error.message ?? error); // 401 shows the login.
 }
 
 /** Nothing outside an open dialog can be read or pressed. */

@@ -31,14 +31,17 @@ function faceCard(face, index) {
   const field = nameField({
     label: `Name for face ${index + 1}`,
     placeholder: person === null ? "Who is this?" : "Someone else…",
-    choose: (chosen) => name(chosen, id),
+    choose(chosen) {
+      field.input.value = "";
+      name(chosen, id);
+    },
   });
   const title =
     person === null ? "Unnamed" : link("a", "person", { name: person }, element("bdi", {}, shownName(face)));
   const small = { kind: "plain.small" };
   return element(
     "li.card.match",
-    {},
+    { face: id },
     facePicture(id),
     element(
       "div",
@@ -106,7 +109,7 @@ export function openPhoto(entries, start, extend) {
     const trouble = [photo, image].find((part) => part instanceof Error);
     const faces = fromTheLeft(photo.faces ?? []);
     const cards = faces.map(faceCard);
-    if (trouble) fill(stage, element("p", {}, sentence(trouble.message)));
+    if (trouble) fill(stage, element("p", {}, trouble.message));
     else {
       const marks = faces.map((face) => ({ box: face.box, name: shownName(face), tone: face.state }));
       const { node, boxes } = scene({ image, width: photo.width, height: photo.height }, marks, (index) =>
@@ -119,6 +122,8 @@ export function openPhoto(entries, start, extend) {
       });
       fill(stage, node);
     }
+    const active = document.activeElement;
+    const heir = cards.find(({ face }) => face === active.closest(".match")?.face);
     fill(
       side,
       photo.path && [
@@ -129,12 +134,16 @@ export function openPhoto(entries, start, extend) {
         ? element("ol.matches", {}, cards)
         : photo.path && element("p", {}, "No faces were found in this photo."),
     );
+    // What is being typed for one face outlasts the change that was made to another.
+    if (heir && active.matches("input"))
+      Object.assign(heir.querySelector("input"), { value: active.value }).focus({ preventScroll: true });
+    else heir?.querySelector("button").focus({ preventScroll: true });
     if (!dialog.contains(document.activeElement)) close.focus({ preventScroll: true });
   }
 
   dialog.onkeydown = (event) => {
     const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (by && !event.target.matches("input")) step(by);
+    if (by && !event.target.value) step(by);
   };
   gallery.addEventListener("changed", show);
   dialog.addEventListener("close", () => gallery.removeEventListener("changed", show));

@@ -2,6 +2,7 @@
 
 import { upload } from "../api.js";
 import { button, count, element, fill, heading, iconButton } from "../dom.js";
+import { doubtAbout } from "../parts/doubts.js";
 import { dropZone, readFile } from "../parts/files.js";
 import { nameField } from "../parts/names.js";
 import { complain, notify } from "../parts/notices.js";
@@ -108,16 +109,17 @@ const noteUnsent = () =>
 
 /** Once the person is `existing`, the server refuses to make them anew: a forget in the meantime holds. */
 async function enrol(name, existing, photos, report) {
-  const tally = { added: 0, repeated: 0, problems: [] };
+  const tally = { added: 0, repeated: 0, problems: [], doubts: [] };
   for (const [index, photo] of photos.entries()) {
     report.progress(`Enrolling photo ${index + 1} of ${photos.length} for ${name}…`, tally.problems);
     await photo.examined;
     try {
       if (photo.face) {
-        const query = { name, existing, face: photo.face.number, cropped: photo.cropped };
+        const query = { name, existing, face: photo.face.number, cropped: photo.cropped, doubts: true };
         const answer = await upload("people", { photos: await readFile(photo.original) }, query);
         [name, existing] = [answer.person, true];
         tally[answer.added ? "added" : "repeated"]++;
+        tally.doubts.push(...answer.doubts.map((doubt) => doubtAbout(photo.original.name, name, doubt)));
       } else {
         tally.problems.push(
           photo.error ?? `${photo.original.name}: it has several faces; choose one above, then press Enrol again`,
@@ -156,9 +158,10 @@ function newReport(name, photos) {
       causes.map((cause) => element("li", {}, cause)),
     );
   };
-  function finish(person, { added, repeated, problems: causes }) {
+  function finish(person, { added, repeated, problems: causes, doubts }) {
     const summary = `${count(added, "photo")} added for ${person}.${repeated ? ` ${repeated} already enrolled.` : ""}`;
     progress(summary, causes);
+    problems.after(...doubts);
     if (personCalled(person)) {
       node.person = person;
       words.append(" ", link("a", "person", { name: person }, "See their faces"));
@@ -166,8 +169,9 @@ function newReport(name, photos) {
     node.append(iconButton("close", "Dismiss this report", () => node.remove()));
     if (causes.length && staged.length) field.input.value ||= person;
     if (node.isConnected) return;
-    if (causes.length)
-      complain([summary, ` ${count(causes.length, "photo")} failed: `, link("a", "enrol", {}, "see why")]);
+    const troubles = causes.length + doubts.length;
+    if (troubles)
+      complain([`${summary} `, link("a", "enrol", {}, `See what is wrong with ${count(troubles, "photo")}`)]);
     else notify(summary);
   }
   return { progress, finish };

@@ -2,9 +2,10 @@
 
 import { upload } from "../api.js";
 import { button, count, element, fill, heading, iconButton, sentence } from "../dom.js";
+import { doubtAbout } from "../parts/doubts.js";
 import { dropZone, readFile } from "../parts/files.js";
 import { nameField } from "../parts/names.js";
-import { complain, notify } from "../parts/notices.js";
+import { complain, notify, warn } from "../parts/notices.js";
 import { cutOut, facePicture, previewOf } from "../parts/pictures.js";
 import { fromTheLeft, pair, scene } from "../parts/scene.js";
 import { link } from "../router.js";
@@ -123,9 +124,11 @@ function card(photo, preview, face, index) {
       const answer = await upload(
         "people",
         { photos: photo.file },
-        { name, face: face.number, existing: Boolean(personCalled(name)) },
+        { name, face: face.number, existing: Boolean(personCalled(name)), doubts: true },
       );
-      notify(answer.added ? `This face is enrolled as ${answer.person}.` : `${answer.person} has this face already.`);
+      if (answer.doubts.length) warn(doubtAbout("This face", answer.person, answer.doubts[0]));
+      else
+        notify(answer.added ? `This face is enrolled as ${answer.person}.` : `${answer.person} has this face already.`);
       await look();
     } catch (error) {
       complain(error);

@@ -43,7 +43,7 @@ def faces(
                 elif not isinstance(outcome, FacegraphError):
                     terminal.line(f"{photo}: {counted(len(outcome), 'face')}")
                     for face in outcome:
-                        facts = f"confidence {face.confidence:.2f}, turned {face.yaw:.0f} degrees"
+                        facts = f"confidence {face.confidence:.2f}, turned {round(face.yaw)} degrees"
                         doubt = f"; {face.reason}" if face.reason else ""
                         terminal.line(f"  {face.number} {terminal.place(face.box)}: {facts}{doubt}")
                 if isinstance(outcome, FacegraphError):

@@ -31,7 +31,7 @@ _ADJUSTMENTS = np.array(
 
 # The mean points of a portrait, for a face in which YuNet finds none.
 _MEAN_TURNS = (0, 45, 90)
-_MEAN_LANDMARKS = np.array(
+MEAN_LANDMARKS = np.array(
     [
         [[61, 68], [98, 68], [79.5, 88], [64, 103], [95, 103]],
         [[87, 65], [111, 65], [112, 86], [87, 105], [106, 105]],
@@ -74,7 +74,7 @@ def _landmarks(face: Face) -> Floats:
 
 
 def _mean_landmarks(face: Face) -> Floats:
-    points = _at_turn(face, _MEAN_TURNS, _MEAN_LANDMARKS)
+    points = _at_turn(face, _MEAN_TURNS, MEAN_LANDMARKS)
     return points if face.yaw >= 0 else points[[1, 0, 2, 4, 3]] * (-1, 1) + (PORTRAIT_SIZE - 1, 0)
 
 

@@ -14,6 +14,7 @@ from facegraph.base.arrays import Floats
 
 # A face's commonness is its mean likeness to this many of the nearest centres.
 _NEAREST = np.array([1, 3, 16, 64])
+_WELL_COVERED = 1.5  # deviations
 
 
 class Measures(NamedTuple):
@@ -63,6 +64,22 @@ class Crowd:
 
 
 @dataclass(frozen=True, eq=False)
+class MissingKinds:
+    """Caution for a face that is far more like some average face, such as a baby's, than the reference people are.
+
+    `vectors @ directions - usual` is that likeness in deviations. Two such faces share its square.
+    """
+
+    directions: Floats
+    usual: Floats
+    gain: float
+
+    def __call__(self, vectors: Floats) -> Floats:
+        likeness = (vectors @ self.directions - self.usual).max(axis=1)
+        return np.asarray(self.gain * (np.maximum(likeness, _WELL_COVERED) ** 2 - _WELL_COVERED**2))
+
+
+@dataclass(frozen=True, eq=False)
 class Offsets:
     """A small network from a face's clues to its offset, which is never below `floor`.
 
@@ -84,6 +101,7 @@ class Offsets:
     least_length: float = 0.0
     novelties: tuple[float, float] = (1.0, 2.0)
     caution: float = 0.0
+    missing_kinds: MissingKinds | None = None
 
     def __call__(self, measures: Measures) -> Floats:
         commonness = self.crowd.commonness(measures.vectors).mean(axis=0)
@@ -91,7 +109,7 @@ class Offsets:
         offsets = soft_floor(hidden @ self.output) + self.floor
         if self.caution:
             offsets += np.interp(self.crowd.novelty(measures.appearances), self.novelties, (0, self.caution))
-        return offsets
+        return offsets + self.missing_kinds(measures.vectors) if self.missing_kinds else offsets
 
 
 SHARPNESS = 4  # of the bend at 0

@@ -14,8 +14,9 @@ KINDS = {
     "Fusion": ("recognition.calibration.Fusion", "weights offsets true_scores"),
     "Offsets": (
         "recognition.offsets.Offsets",
-        "crowd layer biases output floor least_length novelties caution",
+        "crowd layer biases output floor least_length novelties caution missing_kinds",
     ),
+    "MissingKinds": ("recognition.offsets.MissingKinds", "directions usual gain"),
     "Crowd": ("recognition.offsets.Crowd", "centres usual whitening"),
     "Embedder": (
         "networks.embedder.Embedder",

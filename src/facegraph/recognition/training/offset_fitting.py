@@ -41,7 +41,7 @@ class Stance(NamedTuple):
 
 
 # Thousands of varied strangers show which faces are safer than the calibration's, and leave little unmeasured.
-WITH_STRANGERS, WITHOUT_STRANGERS = Stance(-0.4, 0.5), Stance(0.0, 2.5)
+WITH_STRANGERS, WITHOUT_STRANGERS = Stance(-0.4, 0.5), Stance(0.0, 1.0)
 
 
 def fit_offsets(sample: Lookalikes, fusion: Fusion, stance: Stance, seed: int) -> Offsets:

@@ -20,6 +20,7 @@ from facegraph.images.folders import find_people
 from facegraph.networks.embedder import fit_embedder
 from facegraph.recognition.choice import choose_face
 from facegraph.recognition.model import Model, find_faces, no_face_in
+from facegraph.recognition.training.average_faces import fit_missing_kinds
 from facegraph.recognition.training.lookalikes import gather_lookalikes
 from facegraph.recognition.training.offset_fitting import WITH_STRANGERS, WITHOUT_STRANGERS, fit_offsets
 from facegraph.recognition.training.recipes import Recipe, fit_experts
@@ -126,6 +127,9 @@ def train_on_faces(faces: Sequence[Face], people: Sequence[str], **options: Any)
     offsets = fit_offsets(lookalikes, calibration.templates, stance, asked.seed)
     if strangers:
         calibration = replace(calibration, tail_stretch=_MEASURED_TAIL_STRETCH)
+    else:
+        whole = lookalikes.measures.vectors[lookalikes.sets >= 0]
+        offsets = replace(offsets, missing_kinds=fit_missing_kinds(experts, whole))
     validation = {"people": len(labels), "photos": len(faces), **summarise(rounds, calibration)}
     return Model(
         asked.detector_name,

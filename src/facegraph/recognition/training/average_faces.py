@@ -1,0 +1,26 @@
+"""Average faces of twenty kinds of people, from which a model learns which kinds its reference people lack."""
+
+from importlib.resources import files
+
+import numpy as np
+
+from facegraph.base.arrays import Floats, unit_length
+from facegraph.detection.face import CROP_SIZE, PORTRAIT_SIZE, Box, Face
+from facegraph.images import read_photo
+from facegraph.recognition.experts import Experts
+from facegraph.recognition.offsets import MissingKinds
+
+# An average face is not quite where its kind's faces lie, so likeness to it understates theirs to each other.
+_UNDERSTATED = 1.3
+
+
+def fit_missing_kinds(experts: Experts, reference: Floats) -> MissingKinds:
+    """`reference` are the joined vectors of the reference people's faces."""
+    strip = read_photo((files("facegraph") / "data" / "average_faces.jpg").read_bytes())
+    portraits = np.hsplit(strip, strip.shape[1] // PORTRAIT_SIZE)
+    averages = [Face(Box(0, 0, CROP_SIZE, CROP_SIZE), np.ascontiguousarray(each), 0.0) for each in portraits]
+    centre = reference.mean(axis=0)
+    directions = unit_length(experts.describe(averages)[1].vectors - centre).T
+    spread = float(((reference - centre) @ directions).std())
+    typical_cosine = spread / float(np.linalg.norm(reference - centre, axis=1).mean())
+    return MissingKinds(directions / spread, centre @ directions / spread, _UNDERSTATED * typical_cosine)

@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from facegraph.detection import ViolaJones
 from facegraph.detection.canvas import Canvas, Frame, to_grey
 from facegraph.detection.face import CROP_SIZE
-from facegraph.detection.proposal import Sizes
+from facegraph.detection.viola_jones import cascade_frames
 from facegraph.evaluation import metrics
 from facegraph.evaluation.protocols import PhotoSet, load_reference_set, load_test_set
 from facegraph.images import read_photo
@@ -62,7 +61,7 @@ def box_crops(photo_set):
     for photo in photo_set.photos:
         canvas = Canvas(read_photo(photo.path))
         shorter = min(canvas.width, canvas.height)
-        frames = [proposal.frame for proposal in ViolaJones().propose(canvas, Sizes(shorter / 4), 0)]
+        frames = [frame for frame, _ in cascade_frames(canvas, shorter / 4)]
         frames = [frame for frame in frames if abs(frame.centre - canvas.whole.centre) < frame.size / 2]
         frames += [Frame(canvas.whole.centre, shorter)] * photo_set.cropped
         crops.append((to_grey(canvas.cut(frames[0], 1, CROP_SIZE)), 0.0) if frames else None)

@@ -1,4 +1,4 @@
-"""What the two small networks share: their layers, the training loop and the export."""
+"""What the small networks share: their layers, the training loop and the export."""
 
 import time
 
@@ -48,9 +48,15 @@ def fit(network, batch_loss, steps, rate, decay=0.05):
     network.eval()
 
 
-def export(network, shape, path):
+def export(network, shape, path, free_axes=None):
     torch.onnx.export(
-        network, (torch.zeros(1, *shape),), path, input_names=["input"], opset_version=17, dynamo=False
+        network,
+        (torch.zeros(1, *shape),),
+        path,
+        input_names=["input"],
+        dynamic_axes=free_axes and {"input": free_axes},
+        opset_version=17,
+        dynamo=False,
     )
 
 
@@ -63,7 +69,7 @@ class Replay:
     def add(self, count):
         columns = self.make_samples(count)
         if self.columns is None:
-            self.columns = [torch.empty(self.capacity, *column.shape[1:]) for column in columns]
+            self.columns = [column.new_empty(self.capacity, *column.shape[1:]) for column in columns]
         for kept, column in zip(self.columns, columns, strict=True):
             kept[(self.written + torch.arange(count)) % self.capacity] = column
         self.written += count

@@ -51,7 +51,7 @@ def portraits(london, labels):
                     None,
                     cv2.BORDER_REPLICATE,
                 )
-                for layer in (grey, _head_mask(photo))
+                for layer in (grey, head_mask(photo))
             ]
         )
         marks = (marks[:, 0] + 1j * marks[:, 1] - centre) / turn
@@ -60,7 +60,7 @@ def portraits(london, labels):
     return np.reshape(layers, (*shape, 2, SIDE, SIDE)), np.reshape(points, (*shape, 5, 2)).astype(np.float32)
 
 
-def _head_mask(photo):
+def head_mask(photo):
     """The backdrop and the shirts are pale and grey; what is not, with its holes filled, is the head."""
     _, saturation, value = cv2.split(cv2.cvtColor(cv2.GaussianBlur(photo, (0, 0), 1), cv2.COLOR_BGR2HSV))
     head = ((saturation > 28) | (value < 120)).astype(np.uint8)

@@ -37,9 +37,20 @@ def test_fine_stripes_do_not_alias():
     assert Canvas(stripes).cut(Frame(450 + 450j, 730), 1, 64).std() < 2
 
 
-@pytest.mark.parametrize("turns", range(4))
-def test_a_frame_of_a_turned_photo_comes_back_to_the_same_pixels(turns):
-    pixels = np.random.default_rng(turns).integers(256, size=(60, 80, 3), dtype=np.uint8)
-    canvas, frame = Canvas(pixels), Frame(22 + 30j, 20)
-    seen_turned = Canvas(np.rot90(pixels, turns).copy()).cut(frame, 1, 20)
-    assert np.array_equal(canvas.cut(canvas.unturned(frame, turns), 1, 20), seen_turned)
+def test_a_strip_holds_the_windows_that_single_cuts_give():
+    canvas, centres, sides = (
+        Canvas(ramp(300, 200)),
+        np.array([[50, 60], [290, 5], [151.5, 99]]),
+        np.array([40, 50, 44]),
+    )
+    cuts = [
+        canvas.cut(Frame(complex(*centre), side), 1, 32) for centre, side in zip(centres, sides, strict=True)
+    ]
+    assert np.abs(canvas.strip(centres, sides, 32).astype(int) - np.hstack(cuts)).max() <= 1
+
+
+def test_beyond_the_photo_lies_its_edge_or_black():
+    canvas, frame = Canvas(np.full((40, 40, 3), 200, np.uint8)), Frame(20j, 20)
+    assert canvas.cut(frame, 1, 20).min() == 200
+    assert canvas.cut(frame, 1, 20, repeat_edge=False)[10, :, 0].tolist() == [0] * 10 + [200] * 10
+    assert canvas.share_inside(frame) == 0.5

@@ -2,20 +2,20 @@ import cv2
 import numpy as np
 import pytest
 import skimage.data
+from PIL import Image
 
-from facegraph.detection import ViolaJones, YuNet, find_faces, viola_jones
-from facegraph.detection.quality import flaw, poorness
-from facegraph.errors import ModelError
+from facegraph.detection import Scout, YuNet, find_faces
+from facegraph.detection.quality import flaw, poorness, shows_a_face
 from facegraph.images import read_photo
 from facegraph.networks.weights import YUNET
 
 
-@pytest.fixture(params=["viola-jones", "yunet"])
+@pytest.fixture(params=["scout", "yunet"])
 def detector(request):
     if request.param == "yunet":
         request.getfixturevalue("pretrained")
         return YuNet(YUNET.prepared())
-    return ViolaJones()
+    return Scout()
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def hopper(portraits):
 @pytest.fixture(scope="module")
 def head(hopper):
     """Her head with a margin, as a square whose middle half is the face."""
-    x, y, width, _ = find_faces(hopper, ViolaJones())[0].box
+    x, y, width, _ = find_faces(hopper, Scout())[0].box
     return cv2.getRectSubPix(hopper, (2 * width, 2 * width), (x + width / 2, y + width / 2))
 
 
@@ -87,28 +87,31 @@ def test_a_tight_crop_is_framed_like_the_whole_photo(hopper, detector, cropped):
     shift, agreement = cv2.phaseCorrelate(*(np.float32(face.crop[20:84, 18:82]) for face in (whole, tight)))
     assert np.hypot(*shift) < 4
     assert agreement > 0.3
+    assert shows_a_face(tight)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 500), (500, 3), (19, 19), (300, 300)])
 def test_noise_has_no_face_unless_it_is_said_to_be_one(detector, shape):
     noise = np.random.default_rng(0).integers(256, size=(*shape, 3), dtype=np.uint8)
     assert find_faces(noise, detector) == []
-    assert len(find_faces(noise, detector, cropped=True)) == 1
+    (face,) = find_faces(noise, detector, cropped=True)
+    assert not shows_a_face(face)
 
 
 def test_pictures_of_things_have_no_face(detector):
-    # None of these is among the framer's training backdrops.
+    # None of these is among the networks' training pictures.
     for picture in (
         skimage.data.stereo_motorcycle()[0],
         skimage.data.hubble_deep_field(),
         skimage.data.cell(),
     ):
         assert find_faces(read_photo(picture), detector) == []
+        assert not shows_a_face(find_faces(read_photo(picture), detector, cropped=True)[0])
 
 
 def test_flaws_are_named(head):
     def flaw_of(photo):
-        return flaw(find_faces(photo, ViolaJones(), cropped=True)[0])
+        return flaw(find_faces(photo, Scout(), cropped=True)[0])
 
     assert "small" in flaw_of(cv2.resize(head, (20, 20), interpolation=cv2.INTER_AREA))
     assert "blurred" in flaw_of(cv2.GaussianBlur(head, (0, 0), len(head) / 40))
@@ -121,13 +124,6 @@ def test_profiles_are_found_and_their_turn_is_known(faces_dir, detector):
         for path in sorted((faces_dir / "london" / f"neutral_{view}").glob("*.jpg"))[1:12:2]:
             (face,) = find_faces(read_photo(path), detector)
             assert face.yaw == pytest.approx(yaw, abs=25)
-
-
-def test_hidden_cascades_get_the_remedy(hopper, monkeypatch):
-    monkeypatch.setattr(viola_jones, "_per_thread", type(viola_jones._per_thread)())
-    monkeypatch.delattr(cv2, "CascadeClassifier")
-    with pytest.raises(ModelError, match="pip uninstall opencv-python"):
-        find_faces(hopper, ViolaJones())
 
 
 @pytest.mark.parametrize("scale", [0.6, 0.8, 1.0, 1.2])
@@ -153,10 +149,69 @@ def test_a_search_for_the_subject_skips_a_bystander_and_cuts_the_same_face(head)
     photo = np.full((700, 900, 3), 120, np.uint8)
     photo[:, 200:] = cv2.resize(head, (700, 700))
     photo[:150, :150] = cv2.resize(head, (150, 150), interpolation=cv2.INTER_AREA)
-    subject, _ = find_faces(photo, ViolaJones())
-    (alone,) = find_faces(photo, ViolaJones(), subject_only=True)
+    subject, _ = find_faces(photo, Scout())
+    (alone,) = find_faces(photo, Scout(), subject_only=True)
     assert np.array_equal(alone.portrait, subject.portrait)
 
 
 def test_a_bystander_is_found(head, detector):
     assert len(find_faces(beside_a_subject(head, 160), detector)) == 2
+
+
+def pasted(shape, *heads):
+    """A grey photo with each (picture, side, x, y) on it."""
+    photo = np.full((*shape, 3), 120, np.uint8)
+    for picture, side, x, y in heads:
+        photo[y : y + side, x : x + side] = cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA)
+    return photo
+
+
+def assert_faces_at(faces, *places):
+    assert len(faces) == len(places)
+    for place in places:
+        assert any(np.hypot(*(centre(face.box) - place)) < face.box.height / 3 for face in faces)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_face_of_a_hundredth_is_found_beside_a_large_one(head, detector, seed):
+    x, y = np.random.default_rng(seed).integers([1400, 0], [2300, 1300])
+    photo = pasted((1400, 2400), (head, 1300, 0, 0), (head, 48, x, y))
+    assert_faces_at(find_faces(photo, detector), (650, 650), (x + 24, y + 24))
+
+
+def test_a_panorama_is_searched_by_its_shorter_side_and_across_the_tiles(head, detector):
+    lefts = range(2450, 3000, 70)
+    photo = pasted((300, 7000), *((head, 56, left, 100) for left in lefts))
+    assert_faces_at(find_faces(photo, detector), *((left + 28, 128) for left in lefts))
+
+
+@pytest.mark.parametrize("roll", range(30, 360, 50))
+def test_a_face_is_found_at_any_roll_beside_an_upright_one(head, detector, roll):
+    rolled = np.asarray(Image.fromarray(head).rotate(roll, Image.Resampling.BILINEAR, fillcolor=(120,) * 3))
+    faces = find_faces(pasted((500, 700), (head, 300, 20, 100), (rolled, 200, 420, 150)), detector)
+    assert_faces_at(faces, (170, 250), (520, 250))
+    assert likeness(*faces) > 0.8
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_face_that_the_edge_cuts_is_found(head, detector, turns):
+    whole = np.rot90(pasted((600, 600), (head, 200, 200, 200)), turns)
+    (face,) = find_faces(np.rot90(whole[:, 280:], -turns).copy(), detector)
+    assert 0.55 < face.in_view < 0.85
+
+
+def test_only_yunets_portraits_are_black_beyond_the_photo(head, detector):
+    (face,) = find_faces(head[len(head) // 4 :], detector)
+    assert (face.portrait[:8, 40:-40].max() == 0) == isinstance(detector, YuNet)
+
+
+def test_the_people_of_ordinary_photos_are_found_and_nothing_else(photos_dir, detector):
+    expected = {"people/craft-beer.jpg": 1}
+    expected |= {path.relative_to(photos_dir).as_posix(): 0 for path in photos_dir.glob("nobody/*.jpg")}
+    assert {name: len(find_faces(read_photo(photos_dir / name), detector)) for name in expected} == expected
+
+
+def test_a_profiles_box_holds_its_eye_and_nose(faces_dir, pretrained):
+    for path in sorted(faces_dir.glob("london/*_profile/*.jpg"))[1::40]:
+        (face,) = pretrained.analyse(path)
+        assert (np.abs(face.landmarks - centre(face.box)) < face.box.width / 2).all()

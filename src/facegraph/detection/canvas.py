@@ -6,7 +6,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from facegraph.base.arrays import Bytes
+from facegraph.base.arrays import Bytes, Floats
+
+_STEPS = np.linspace(-0.475, 0.475, 20)
+_GRID = _STEPS + 1j * _STEPS[:, None]
 
 
 class Frame(NamedTuple):
@@ -32,13 +35,16 @@ class Canvas:
 
     def __init__(self, photo: Bytes) -> None:
         self.height, self.width = photo.shape[:2]
+        self.shorter_side = min(self.width, self.height)
         self.whole = Frame(complex(self.width, self.height) / 2, max(self.width, self.height))
         self._levels = {0: photo}
 
     def reduced(self, scale: float) -> Bytes:
         """The whole photo at `scale` times its size."""
         level, _ = self._level_for(1 / scale)
-        return resize(level, max(round(self.width * scale), 1), max(round(self.height * scale), 1))
+        size = max(round(self.width * scale), 1), max(round(self.height * scale), 1)
+        # Less than a halving is left to do, so interpolating aliases little, in an eighth of the time of averaging.
+        return level if size == level.shape[1::-1] else np.asarray(cv2.resize(level, size))
 
     def cut(self, frame: Frame, span: float, pixels: int, *, repeat_edge: bool = True) -> Bytes:
         """An upright window of `span` frame sides, `pixels` across. Beyond the photo lies its edge, or black."""
@@ -53,21 +59,32 @@ class Canvas:
         window = cv2.warpAffine(level, warp, (across, across), flags=flags, borderMode=border)
         return resize(np.asarray(window), pixels, pixels)
 
+    def strip(self, centres: Floats, sides: Floats, pixels: int) -> Bytes:
+        """Many upright squares of like size, at (n, 2) centres, side by side and `pixels` across each."""
+        level, reduction = self._level_for(float(sides.min()) / pixels)
+        offsets = np.outer(sides, (np.arange(pixels) + 0.5) / pixels - 0.5)
+        x, y = (((centres[:, [axis]] + offsets) / reduction - 0.5).astype(np.float32) for axis in (0, 1))
+        maps = np.tile(x.ravel(), (pixels, 1)), np.repeat(y.T, pixels, axis=1)
+        return np.asarray(cv2.remap(level, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+
     def share_inside(self, frame: Frame) -> float:
         """How much of the frame lies inside the photo."""
-        steps = np.linspace(-0.475, 0.475, 20)
-        points = frame.centre + frame.side * (steps + 1j * steps[:, None])
-        x, y = points.real, points.imag
-        return float(np.mean((x > 0) & (x < self.width) & (y > 0) & (y < self.height)))
+        x, y = frame.centre.real, frame.centre.imag
+        if min(x, y, self.width - x, self.height - y) > frame.size * 0.71:
+            return 1.0
+        points = frame.centre + frame.side * _GRID
+        inside = (
+            (points.real > 0) & (points.real < self.width) & (points.imag > 0) & (points.imag < self.height)
+        )
+        return int(np.count_nonzero(inside)) / inside.size
+
+    def touches(self, frame: Frame) -> bool:
+        """Whether a quarter or more of the frame lies inside the photo."""
+        return self.share_inside(frame) >= 0.25
 
     def off_centre(self, frame: Frame) -> float:
         """The frame's distance from the middle, as a share of the photo's longer side."""
         return abs(frame.centre - self.whole.centre) / self.whole.size
-
-    def unturned(self, frame: Frame, quarter_turns: int) -> Frame:
-        """Bring back a frame that was found in `np.rot90(photo, quarter_turns)`."""
-        origin = (0, self.width, complex(self.width, self.height), 1j * self.height)[quarter_turns]
-        return Frame(origin + frame.centre * 1j**quarter_turns, frame.side * 1j**quarter_turns)
 
     def _level_for(self, step: float) -> tuple[Bytes, int]:
         """The smallest halving whose pixels are at most `step` of the photo's, and their size."""

@@ -1,7 +1,7 @@
 """The framer: a small network that moves a rough box to the one framing, at any pose.
 
-Frontal and profile detectors box a face differently, and none of them levels it. The framer also estimates
-the turn of the head, and rejects boxes that hold no face. `tools/train_framer.py` trains it.
+Detectors box a face each in its own way, and none of them levels it exactly. The framer also estimates
+the turn of the head. `tools/train_framer.py` trains it.
 """
 
 import cmath
@@ -13,6 +13,8 @@ import numpy as np
 from facegraph.detection.canvas import Canvas, Frame, to_grey
 from facegraph.detection.shipped import shipped_network
 
+SURE_FRAMING = 2.0  # log-odds
+
 _WINDOW_SPAN = 1.6
 _WINDOW_PIXELS = 64
 _MOST_STEPS = 5
@@ -21,7 +23,7 @@ _HOPELESS = -4.0
 
 
 class Framing(NamedTuple):
-    """Where the framer ended: `confidence` is the log-odds of a face, and `yaw` is in degrees."""
+    """Where a network sees a face: `confidence` is the log-odds of a face, and `yaw` is in degrees."""
 
     frame: Frame
     yaw: float

@@ -1,6 +1,5 @@
 """What a detector gives the search."""
 
-import math
 from typing import NamedTuple, Protocol
 
 from facegraph.base.arrays import Bytes, Floats
@@ -8,19 +7,16 @@ from facegraph.detection.canvas import Canvas, Frame
 
 
 class Proposal(NamedTuple):
-    """A place that may hold a face. At `certainty` 1 the framer cannot reject it; at 0 it must be sure."""
+    """A place that may hold a face.
+
+    `support` is the detector's opinion, in log-odds to add to the judge's. A `rough` frame comes from a
+    sliding window: it may be refined freely, and the detector is asked again about the refined one.
+    """
 
     frame: Frame
-    certainty: float = 0.0
+    support: float
     yaw: float = 0.0
-
-
-class Sizes(NamedTuple):
-    """The sizes of face to look for, in pixels. Those under `bystander` are worth only a quick look."""
-
-    smallest: float
-    largest: float = math.inf
-    bystander: float = 0.0
+    rough: bool = True
 
 
 class Detector(Protocol):
@@ -28,8 +24,11 @@ class Detector(Protocol):
     def repeats_edge(self) -> bool:
         """Whether a portrait continues the photo's edge outwards, or is black there."""
 
-    def propose(self, canvas: Canvas, sizes: Sizes, quarter_turns: int) -> list[Proposal]:
-        """Faces of about these sizes that stand upright after anticlockwise quarter turns, likeliest first."""
+    def propose(self, canvas: Canvas, smallest: float) -> list[Proposal]:
+        """Places of faces of `smallest` pixels or more, likeliest first."""
+
+    def second_opinion(self, canvas: Canvas, frame: Frame) -> float:
+        """The support for a face in this frame, looked at afresh, upright and at the size that suits best."""
 
     def landmarks(self, portrait: Bytes, yaw: float) -> Floats | None:
         """The five points of the face in the middle of a portrait, if this detector finds any."""

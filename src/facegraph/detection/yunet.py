@@ -1,8 +1,10 @@
 """YuNet proposals and landmarks."""
 
+import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -11,17 +13,23 @@ import numpy as np
 from facegraph.base.arrays import Bytes, Floats
 from facegraph.base.runtime import Network
 from facegraph.detection.canvas import Canvas, Frame
-from facegraph.detection.face import PORTRAIT_SIZE
-from facegraph.detection.proposal import Proposal, Sizes
+from facegraph.detection.face import CROP_SIZE, PORTRAIT_SIZE
+from facegraph.detection.proposal import Proposal
+from facegraph.detection.scout import large_faces, other_rolls, screen
+from facegraph.detection.yunet_cells import STRIDES, Cells
 from facegraph.errors import ModelError
 
-STRIDES = (8, 16, 32)
-
-_SMALLEST_PIXELS = 12
-_LEAST_PHOTO_PIXELS = 96  # In a smaller copy, even large faces are missed if they are partly hidden.
-_LISTED_SCORE, _LEAST_SCORE, _SURE_SCORE = 0.3, 0.5, 0.85
-_MOST_OVERLAP = 0.3
-_LANDMARK_PIXELS = 128
+_SMALLEST_PIXELS = 12.8
+_WHOLE_PIXELS = 640  # A photo up to this long is searched as it is.
+# YuNet is unsure of faces over about 300 pixels, so each picture longer than this is searched again at a quarter.
+_ONE_PASS_PIXELS = 400
+_TILE, _TILE_OVERLAP = 1536, 160
+_LISTED_SCORE, _PROPOSED_SCORE = 0.3, 0.4
+# A score's worth in log-odds. Dogs and monkeys reach 0.88, and most people 0.91.
+_SCORES, _SUPPORTS = (0.4, 0.6, 0.8, 0.88, 0.91, 0.95), (-6, -3.5, 0, 1.5, 5, 7)
+# Under this size YuNet goes by the body as much as by the face, and scores a head without one near 0.
+_FAINT_PIXELS, _FAINT_SUPPORT = 20, -3.0
+_LANDMARK_PIXELS, _OPINION_PIXELS = 128, 96
 _TURNED = 30  # degrees
 
 
@@ -32,14 +40,36 @@ class YuNet:
     weights: Path | bytes
     repeats_edge = False  # SFace learnt on black margins, and finds all faces with streaked ones alike.
 
-    def propose(self, canvas: Canvas, sizes: Sizes, quarter_turns: int) -> list[Proposal]:
-        scale = max(_SMALLEST_PIXELS / sizes.smallest, _LEAST_PHOTO_PIXELS / canvas.whole.size)
-        proposals = []
-        for row in self.detect(np.rot90(canvas.reduced(scale), quarter_turns)):
-            frame, yaw = _frame_and_yaw(row[:14] / scale)
-            certainty = min((float(row[14]) - _LEAST_SCORE) / (_SURE_SCORE - _LEAST_SCORE), 1)
-            proposals.append(Proposal(canvas.unturned(frame, quarter_turns), max(certainty, 0), yaw))
-        return proposals
+    def propose(self, canvas: Canvas, smallest: float) -> list[Proposal]:
+        scale = min(max(_SMALLEST_PIXELS / smallest, _WHOLE_PIXELS / canvas.whole.size), 1)
+        proposals = list(self._propose_at(canvas, scale, with_faint=smallest * scale < _FAINT_PIXELS))
+        while min(canvas.shorter_side * 1.5, canvas.whole.size) * scale > _ONE_PASS_PIXELS:
+            scale /= 4
+            proposals += self._propose_at(canvas, scale, with_faint=False)
+        proposals.sort(key=lambda proposal: (proposal.rough, -proposal.support))
+        boxed = (proposal.frame for proposal in proposals if not proposal.rough)
+        return proposals + large_faces(canvas, smallest) + other_rolls(canvas, boxed)
+
+    def _propose_at(self, canvas: Canvas, scale: float, *, with_faint: bool) -> Iterator[Proposal]:
+        """In tiles, so that a panorama needs no more memory than another photo."""
+        image = canvas.reduced(scale)
+        tops, lefts = (
+            range(0, max(side - _TILE_OVERLAP, 1), _TILE - _TILE_OVERLAP) for side in image.shape[:2]
+        )
+        for top, left in itertools.product(tops, lefts):
+            cells = self._cells(image[top : top + _TILE, left : left + _TILE])
+            for row in cells.faces(_PROPOSED_SCORE):
+                (centre, side), yaw = _frame_and_yaw(row[:14])
+                frame = Frame((centre + complex(left, top)) / scale, side / scale)
+                yield Proposal(frame, _support(row[14]), yaw, rough=False)
+            if with_faint:
+                centres, sizes = cells.faint_boxes()
+                for frame in screen(canvas, (centres + np.array([left, top])) / scale, sizes / scale):
+                    yield Proposal(frame, _FAINT_SUPPORT)
+
+    def second_opinion(self, canvas: Canvas, frame: Frame) -> float:
+        row = self._central(canvas.cut(frame, PORTRAIT_SIZE / CROP_SIZE, _OPINION_PIXELS, repeat_edge=False))
+        return _support(0 if row is None else row[14])
 
     def landmarks(self, portrait: Bytes, yaw: float) -> Floats | None:
         """Found afresh on the upright portrait, so that they do not depend on the face's size or roll."""
@@ -51,32 +81,34 @@ class YuNet:
         return np.mean(found, axis=0, dtype=np.float32) if found else None
 
     def _central_points(self, portrait: Bytes) -> Floats | None:
-        rows = self.detect(np.asarray(cv2.resize(portrait, (_LANDMARK_PIXELS, _LANDMARK_PIXELS))))
-        for row in rows * (PORTRAIT_SIZE / _LANDMARK_PIXELS):
-            if np.abs(row[:2] + row[2:4] / 2 - PORTRAIT_SIZE / 2).max() < PORTRAIT_SIZE / 5:
-                points: Floats = row[4:14].reshape(5, 2)
-                return points
+        row = self._central(np.asarray(cv2.resize(portrait, (_LANDMARK_PIXELS, _LANDMARK_PIXELS))))
+        return None if row is None else row[4:14].reshape(5, 2) * (PORTRAIT_SIZE / _LANDMARK_PIXELS)
+
+    def _central(self, square: Bytes) -> Floats | None:
+        """The row of the likeliest face in the middle of a picture."""
+        for row in self.detect(square):
+            x, y, width, height = row[:4].tolist()
+            if (
+                max(abs(x + width / 2 - len(square) / 2), abs(y + height / 2 - len(square) / 2))
+                < len(square) / 5
+            ):
+                return np.asarray(row)
         return None
 
     def detect(self, image: Bytes, least: float = _LISTED_SCORE) -> Floats:
         """Rows of box (4), points (10) and score, best first, as OpenCV's `FaceDetectorYN` gives them."""
+        return self._cells(image).faces(least)
+
+    def _cells(self, image: Bytes) -> Cells:
         height, width = image.shape[:2]
         planes = np.zeros((3, height + -height % STRIDES[-1], width + -width % STRIDES[-1]), np.float32)
-        planes[::-1, :height, :width] = image.transpose(2, 0, 1)
-        cells = _network(self.weights)(planes).reshape(-1, 16)
-        # The score is the geometric mean of two probabilities, so a cell is out as soon as one is very low.
-        listed = np.flatnonzero(np.minimum(cells[:, 14], cells[:, 15]) > 2 * math.log(least))
-        scores = np.sqrt((0.5 + 0.5 * np.tanh(cells[listed, 14:] / 2)).prod(axis=1))
-        listed, scores = listed[scores > least], scores[scores > least]
-        strides, corners = (part[listed] for part in _grid(*planes.shape[1:]))
-        pairs = cells[listed, :14].reshape(-1, 7, 2)
-        sides = np.exp(pairs[:, 1]) * strides
-        pairs = pairs * strides[:, None] + corners[:, None]
-        pairs[:, 0] -= sides / 2
-        pairs[:, 1] = sides
-        rows = np.column_stack([pairs.reshape(-1, 14), scores])
-        kept = cv2.dnn.NMSBoxes(rows[:, :4].tolist(), rows[:, 14].tolist(), least, _MOST_OVERLAP)
-        return rows[list(kept)]
+        for plane, channel in zip(planes[::-1], cv2.split(image), strict=True):
+            plane[:height, :width] = channel
+        return Cells(_network(self.weights)(planes).reshape(-1, 16), *planes.shape[1:])
+
+
+def _support(score: float) -> float:
+    return float(np.interp(score, _SCORES, _SUPPORTS))
 
 
 @cache
@@ -87,18 +119,10 @@ def _network(weights: Path | bytes) -> Network:
         raise ModelError("The detector YuNet is damaged. Run `facegraph models pull pretrained`.") from error
 
 
-@lru_cache(16)
-def _grid(height: int, width: int) -> tuple[Floats, Floats]:
-    """The (cells, 1) stride and the (cells, 2) x and y of each row of the network's output."""
-    grids = [np.mgrid[:height:stride, :width:stride][::-1].reshape(2, -1).T for stride in STRIDES]
-    strides = np.repeat(STRIDES, [len(grid) for grid in grids])
-    return strides[:, None].astype(np.float32), np.concatenate(grids, dtype=np.float32)
-
-
 def _frame_and_yaw(row: Floats) -> tuple[Frame, float]:
     """The framer's framing as nearly as one box and five points give it."""
     _, box, left_eye, right_eye, nose, left_corner, right_corner = (
-        complex(*pair) for pair in row.reshape(7, 2)
+        complex(*pair) for pair in row.reshape(7, 2).tolist()
     )
     eyes, mouth = (left_eye + right_eye) / 2, (left_corner + right_corner) / 2
     across = (mouth - eyes) / 1j or 1

@@ -28,7 +28,7 @@ def open_jxl(file: IO[bytes], admit: Callable[[int, int], None]) -> Image.Image:
     image = JXLImageFile(file)
     if not image.jpeg:  # The decoder has turned it upright already, unless it is a repacked JPEG.
         image.getexif().pop(ExifTags.Base.Orientation, None)
-    return image  # type: ignore[no-any-return]
+    return image
 
 
 def _codestream_start(file: IO[bytes]) -> bytes:

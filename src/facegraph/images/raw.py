@@ -62,9 +62,13 @@ def develop(file: IO[bytes], admit: Callable[[int, int], None]) -> Bytes:
         with rawpy.RawPy() as raw:
             raw.open_buffer(file)
             admit(raw.sizes.raw_width, raw.sizes.raw_height)
+            # LibRaw would guess a missing white balance from the scene, and blow out a hundredth of the pixels.
+            has_balance = min(raw.camera_whitebalance[:3]) > 0
             # PPG takes half the time of the default, AHD, whose gain is too fine for a face's crop.
             pixels: Bytes = raw.postprocess(
-                demosaic_algorithm=rawpy.DemosaicAlgorithm.PPG, use_camera_wb=True
+                demosaic_algorithm=rawpy.DemosaicAlgorithm.PPG,
+                use_camera_wb=has_balance,
+                auto_bright_thr=1e-4,
             )
     except rawpy.LibRawError as error:
         raise PhotoError(

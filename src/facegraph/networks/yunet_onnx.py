@@ -1,8 +1,10 @@
 """Preparing YuNet's published ONNX file for onnxruntime, which runs it much faster than OpenCV does."""
 
+from typing import Any
+
 import numpy as np
 
-from facegraph.detection.yunet import STRIDES
+from facegraph.detection.yunet_cells import STRIDES
 
 # Raised whenever `prepare` gives another file.
 PREPARED_VERSION = 2
@@ -29,9 +31,7 @@ def prepare(published: bytes) -> bytes:
     def convolution_behind(name: str) -> onnx.NodeProto:
         return makers[name] if makers[name].op_type == "Conv" else convolution_behind(makers[name].input[0])
 
-    def joined(
-        nodes: list[onnx.NodeProto], source: str, name: str, **attributes: int | list[int]
-    ) -> onnx.NodeProto:
+    def joined(nodes: list[onnx.NodeProto], source: str, name: str, **attributes: Any) -> onnx.NodeProto:
         for part in (1, 2):  # filters and biases
             values = np.concatenate([weights[node.input[part]] for node in nodes])
             graph.initializer.append(numpy_helper.from_array(values, f"{name}_{part}"))

@@ -1,257 +1,181 @@
-"""Do the shipped models' stated false-match rates hold on people whom they have never seen?
+"""Does the stated false-match rate hold, for everyone and in poor photos? Beside OpenCV's SFace at 0.363.
 
-    python benchmarks/calibration.py FACES [--cache DIR] [--model NAME] [--check NAME]
+    python benchmarks/calibration.py FACES [--model NAME|opencv] [--check NAME]
 
-FACES holds lfw/, cfp/ and london/. Prints Markdown. Brackets are 95% intervals, which take people, not pairs,
-as independent.
+FACES holds the sets of docs/evaluation.md. Prints Markdown. Brackets are 95% intervals, which allow for pairs
+that share a photo or a person.
 """
 
 import argparse
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
+import io
+import tempfile
 from pathlib import Path
 
+import cv2
 import numpy as np
-from facegraph.recognition.identification import Enrolled, identify_face
+from peers_inside import peer_weights
+from peers_opencv import SAME_PERSON, Pipeline
+from PIL import Image
+from spoilers import KNOWN, UNSEEN
 
-from facegraph import Model, Workers, load_model
+from facegraph import Templates, Workers, load_model
 from facegraph.base.options import DEFAULT_FMR
-from facegraph.detection import Face
-from facegraph.detection.quality import flaw
 from facegraph.evaluation import datasets, metrics
-from facegraph.evaluation.metrics import Estimate
-from facegraph.evaluation.protocols import PhotoSet, london_half
-from facegraph.evaluation.subjects import find_subjects
-from facegraph.evaluation.trials import FUSED, Scorer, identify_probes
-from facegraph.recognition.calibration import threshold
 from facegraph.recognition.grouping import group_templates
-from facegraph.recognition.training import train_on_faces
-from facegraph.recognition.verification import compare
 
-GALLERY_SIZES = (50, 3000)
-# The dense second look is too slow for every pair, so it is given a sample from each band of first scores.
-BANDS_FROM_THRESHOLD = (-np.inf, -2, -1.25, -0.75, -0.3, 0, 0.5, 1.5, np.inf)
-PAIRS_A_BAND = 250
-# London's smaller groups have too few strangers to measure a lower rate.
-POOLED_FMR = 0.01
-
-Row = tuple[str, ...]
+# The dense second look is too slow for all strangers, so it gets those within this much of the threshold.
+WITHIN_REACH = 1.5
 
 
-@dataclass(frozen=True)
-class Described:
-    """Every photo's person, and the faces good enough to judge, with their places among the photos."""
+class Ours:
+    def __init__(self, name):
+        self.model = load_model(name)
 
-    everyone: np.ndarray
-    places: np.ndarray
-    faces: list[Face]
-    templates: np.ndarray
+    def subjects(self, photos, cropped=False):
+        """Each photo's central face, or None."""
 
-    @property
-    def people(self) -> np.ndarray:
-        return self.everyone[self.places]
+        def central(model, photo):
+            found = model.analyse(photo, cropped, choose=lambda faces: min(faces, key=lambda f: f.off_centre))
+            return found[0] if found else None
 
+        return list(Workers().map(central, self.model, photos))
 
-@dataclass
-class Bench:
-    model: Model
-    folder: Path
-    cache: Path | None
-    workers: Workers
-
-    def find(self, photos: PhotoSet) -> list:
-        return find_subjects(photos, self.model.detector, cache=self.cache, workers=self.workers)
-
-    def describe(self, photos: PhotoSet) -> Described:
-        found = self.find(photos)
-        places = [place for place, face in enumerate(found) if isinstance(face, Face) and not flaw(face)]
-        faces = [found[place] for place in places]
-        templates = np.vstack(list(self.workers.map(Model.describe, self.model, [[face] for face in faces])))
-        return Described(
-            np.array([photo.person for photo in photos.photos]), np.array(places), faces, templates
-        )
-
-    @cached_property
-    def lfw(self) -> Described:
-        return self.describe(PhotoSet(tuple(datasets.load_lfw(self.folder / "lfw")), central=True))
-
-    def cfp(self, pose: str) -> Described:
-        photos = datasets.load_cfp(self.folder / "cfp", range(1, 4))
-        return self.describe(
-            PhotoSet(tuple(photo for photo in photos if photo.condition == pose), cropped=True)
-        )
+    def decisions(self, faces, first, second, *, every=False):
+        """What `verify` says of these pairs. Without `every`, those far below the threshold are left blank."""
+        scorer, templates = self.model.scorer, Templates.join(face.template for face in faces)
+        scores = scorer.scores(templates, templates)[first, second]
+        asked = np.flatnonzero(every | (scores > scorer.threshold(DEFAULT_FMR) - WITHIN_REACH))
+        answers = Workers().map(lambda _, at: scorer.verify(faces[first[at]], faces[second[at]]), None, asked)
+        decisions = np.full(len(first), "", object)
+        decisions[asked] = [answer.decision for answer in answers]
+        return decisions
 
 
-def interval(rate: Estimate, people: int, digits: int = 1) -> str:
-    """Wilson's interval, for as many independent trials as would give this standard error."""
-    value, z = rate.value, 1.96
-    trials = value * (1 - value) / rate.error**2 if 1e-12 < value < 1 - 1e-12 and rate.error > 0 else people
-    reach = z * np.sqrt(max(value * (1 - value), 0) / trials + z**2 / (4 * trials**2))
-    low, high = np.clip((value + z**2 / (2 * trials) + np.array([-reach, reach])) / (1 + z**2 / trials), 0, 1)
-    return f"{value:.{digits}%} [{low:.{digits}%}, {high:.{digits}%}]"
+class OpenCV:
+    def __init__(self, folder):
+        self.pipeline = Pipeline(*peer_weights(folder)[0]["files"])
+
+    def subjects(self, photos, cropped=False):
+        def central(pipeline, photo):
+            pixels = cv2.imdecode(np.frombuffer(photo, np.uint8), cv2.IMREAD_COLOR)
+            if cropped:  # Its detector needs room around a face.
+                pixels = cv2.copyMakeBorder(pixels, *[max(pixels.shape) // 4] * 4, cv2.BORDER_CONSTANT)
+            return pipeline.central(pixels)
+
+        return list(Workers().map(central, self.pipeline, photos))
+
+    def decisions(self, faces, first, second, *, every=False):
+        cosines = (np.array(faces) @ np.array(faces).T)[first, second]
+        return np.where(cosines >= SAME_PERSON, "same", "different")
 
 
-def accepted_share(bench: Bench, a: Described, b: Described, scores: np.ndarray, pairs: np.ndarray) -> tuple:
-    """The share of `pairs` accepted on their first scores, and by `verify` with its second look."""
-    accepted, counts = pairs & (scores >= threshold(DEFAULT_FMR)), pairs.sum(axis=1)
-    by_face = metrics.mean_with_error(accepted.sum(axis=1) / np.maximum(counts, 1), a.people, counts)
-    # Each person stands on both sides of the pairs, which at most doubles the error.
-    first_stage = Estimate(by_face.value, 2 * by_face.error)
-
-    def is_accepted(model: Model, pair: tuple[int, int]) -> bool:
-        templates = np.stack([a.templates[pair[0]], b.templates[pair[1]]])
-        return compare(model, a.faces[pair[0]], b.faces[pair[1]], templates=templates).decision == "same"
-
-    rng, share, variance = np.random.default_rng(0), 0.0, first_stage.error**2
-    edges = threshold(DEFAULT_FMR) + np.array(BANDS_FROM_THRESHOLD)
-    for low, high in pairwise(edges):
-        band = np.flatnonzero(pairs & (low <= scores) & (scores < high))
-        if len(band):
-            sample = np.sort(rng.choice(band, min(len(band), PAIRS_A_BAND), replace=False))
-            sampled = list(zip(*np.unravel_index(sample, scores.shape), strict=True))
-            rate, weight = (
-                np.mean(list(bench.workers.map(is_accepted, bench.model, sampled))),
-                len(band) / counts.sum(),
-            )
-            share += weight * rate
-            variance += weight**2 * rate * (1 - rate) * (1 / len(sample) - 1 / len(band))
-    return first_stage, Estimate(share, np.sqrt(variance))
+def share(judge, faces, pairs, units, decision="same", *, true=False):
+    """Of the (n, n) `pairs`. A photo without a face is no stranger, but a true pair that was missed."""
+    found = np.array([face is not None for face in faces])
+    first, second = np.nonzero(np.triu(pairs, 1) & (true | (found & found[:, None])))
+    both, rows = found[first] & found[second], np.cumsum(found) - 1
+    if not both.any():
+        return "no faces"
+    said = np.zeros(len(first), bool)
+    present = [face for face in faces if face is not None]
+    said[both] = judge.decisions(present, rows[first[both]], rows[second[both]], every=true) == decision
+    units = np.unique(units, return_inverse=True)[1]
+    if true:
+        rate = metrics.mean_with_error(said, units[first])
+    else:
+        rate = metrics.mean_of_pairs(said, units[first], units[second])
+    low, high = (100 * end for end in rate.interval(len(said)))
+    digits = 1 if rate.value > 0.02 else 2
+    return f"{100 * rate.value:.{digits}f} [{low:.{digits}f}, {high:.{digits}f}]"
 
 
-def check_pairs(bench: Bench) -> Iterator[Row]:
-    """All pairs at the default threshold. A poor or missing face is a missed true pair, and no stranger."""
-    yield "pairs", "stranger pairs", "false matches, first stage", "false matches", "true pairs accepted"
-    frontal, profile = bench.cfp("frontal"), bench.cfp("profile")
-    for name, a, b in (
-        ("LFW", bench.lfw, bench.lfw),
-        ("CFP frontal", frontal, frontal),
-        ("CFP frontal-profile", frontal, profile),
-        ("CFP profile", profile, profile),
+def read(judge, photos, cropped):
+    people = np.array([photo.person for photo in photos])
+    return judge.subjects([photo.path.read_bytes() for photo in photos], cropped), people
+
+
+def fairness(judge, folder):
+    """Strangers of one gender called same, %"""
+    photos = datasets.load_fairface(folder / "fairface", range(5001, 8001))
+    for group in sorted({photo.condition for photo in photos}):
+        own = [photo for photo in photos if photo.condition == group]
+        faces, people = read(judge, own, cropped=True)
+        genders = np.array([photo.peers for photo in own])
+        yield group, share(judge, faces, genders[:, None] == genders, people)
+
+
+def spoilt(judge, folder):
+    """Strangers in photos that are spoilt alike called same, %"""
+    strangers = sorted(folder.glob("lfw/*/*_0001.jpg"))[7::25][:150]
+    for kind, spoil in (KNOWN | UNSEEN).items():
+        files = [io.BytesIO() for _ in strangers]
+        for path, file in zip(strangers, files, strict=True):
+            spoil(Image.open(path).convert("RGB")).save(file, "JPEG", quality=90)
+        faces = judge.subjects([file.getvalue() for file in files])
+        yield kind, share(judge, faces, np.ones((len(faces),) * 2, bool), np.arange(len(faces)))
+
+
+def one_camera(judge, folder):
+    """Strangers under one camera called same, %"""
+    for name, load in (("pointing04", datasets.load_pointing04), ("yaleb", datasets.load_yaleb)):
+        faces, people = read(judge, load(folder / name)[::2], cropped=name == "yaleb")
+        yield name, share(judge, faces, people[:, None] != people, people)
+
+
+def cfp(judge, folder):
+    """CFP folds 1-3, %"""
+    photos = datasets.load_cfp(folder / "cfp", range(1, 4))
+    faces, people = read(judge, photos, cropped=True)
+    frontal, same = np.array([photo.condition == "frontal" for photo in photos]), people[:, None] == people
+    for poses, pairs in (
+        ("frontal", frontal & frontal[:, None]),
+        ("front and profile", frontal != frontal[:, None]),
     ):
-        scores, same = bench.model.score(a.templates, b.templates), a.people[:, None] == b.people
-        true = same & ~np.eye(len(same), dtype=bool) if a is b else same
-        judged = true.sum() / ((a.everyone[:, None] == b.everyone).sum() - (a is b) * len(a.everyone))
-        people = len(set(a.everyone))
-        false_matches = [interval(rate, people, 3) for rate in accepted_share(bench, a, b, scores, ~same)]
-        true_matches = Estimate(*(judged * part for part in accepted_share(bench, a, b, scores, true)[1]))
-        yield name, f"{(~same).sum() // (1 + (a is b)):,}", *false_matches, interval(true_matches, people)
-
-
-def check_strangers(bench: Bench) -> Iterator[Row]:
-    """One photo of each LFW person is identified in a gallery of other people, with one photo each."""
-    yield "people in the gallery", "strangers", "given a name"
-    lfw = bench.lfw
-    rows = np.random.default_rng(0).permutation(np.unique(lfw.people, return_index=True)[1])
-
-    def is_named(size: int, place: int) -> bool:
-        # The strangers of one block meet the people who follow that block.
-        block = min(size, len(rows) - size)
-        gallery = np.roll(rows, -(place // block + 1) * block)[:size]
-        enrolled = Enrolled(
-            lfw.templates[gallery],
-            gallery,
-            str,
-            lambda row: lfw.faces[gallery[row]],
-            size,
+        yield f"{poses}: true pairs called same", share(judge, faces, pairs & same, people, true=True)
+        yield (
+            f"{poses}: true pairs called different",
+            share(judge, faces, pairs & same, people, "different", true=True),
         )
-        return (
-            identify_face(bench.model, lfw.faces[rows[place]], lfw.templates[rows[place]], enrolled).person
-            is not None
+        yield f"{poses}: strangers called same", share(judge, faces, pairs & ~same, people)
+
+
+def grouping(judge, folder):
+    """`group` on the central faces of LFW's people with five or more photos"""
+    if isinstance(judge, Ours):
+        by_person = datasets.by_person(datasets.load_lfw(folder / "lfw")).values()
+        faces, people = read(
+            judge, [photo for own in by_person if len(own) >= 5 for photo in own], cropped=False
+        )
+        places = np.flatnonzero([face is not None and not face.reason for face in faces])
+        groups = np.arange(len(faces))  # A poor or missing face stands alone.
+        for rows in group_templates(judge.model, Templates.join(faces[at].template for at in places), places):
+            groups[places[rows]] = places[rows[0]]
+        figures = metrics.pairwise_f_score(groups, people)
+        yield from zip(
+            ("pairwise F-score", "precision", "recall"), (f"{each:.3f}" for each in figures), strict=True
         )
 
-    for size in GALLERY_SIZES:
-        named = list(bench.workers.map(is_named, size, range(len(rows))))
-        rate = metrics.mean_with_error(named, rows)
-        yield f"{size:,}", f"{len(rows):,}", f"{sum(named)}: {interval(rate, len(rows), 2)}"
+
+CHECKS = {check.__name__: check for check in (fairness, spoilt, one_camera, cfp, grouping)}
 
 
-def check_labels(bench: Bench) -> Iterator[Row]:
-    """The shipped models have seen all of London, so train on each half and test on the other.
-
-    Nine views of each person meet the neutral fronts, at the threshold that 1% of the half's strangers pass.
-    """
-    yield "London's label", "people", "rank-1 errors", "missed true pairs", "false matches within the group"
-    halves = [PhotoSet(tuple(london_half(bench.folder / "london", start))) for start in (0, 1)]
-    results = []
-    for known, test in (halves, halves[::-1]):
-        found = [(face, photo.person) for face, photo in zip(bench.find(known), known.photos, strict=True)]
-        faces, names = zip(*(each for each in found if isinstance(each[0], Face)), strict=True)
-        embedder = bench.model.experts.network
-        model = train_on_faces(
-            faces, names, detector=bench.model.detector, embedder=embedder, workers=bench.workers
-        )
-        trials = identify_probes(Scorer(model, "auto", False), test, bench.find(test), bench.workers, None)
-        people, scores = np.array([photo.person for photo in test.photos]), trials.scores[FUSED]
-        accepted = scores > np.nanquantile(scores[~trials.same], 1 - POOLED_FMR)
-        results.append((people[trials.first], people[trials.second], accepted, trials.ranks[FUSED] > 1))
-    probe, enrolled, accepted, misnamed = map(np.concatenate, zip(*results, strict=True))
-
-    groups: dict[str, list[str]] = {}
-    for person, labels in datasets.london_labels(bench.folder / "london").items():
-        for label in ("all", *(f"{kind}: {value}" for kind, value in labels.items())):
-            groups.setdefault(label, []).append(person)
-    true = probe == enrolled
-    for label, members in sorted(groups.items()):
-        inside = np.isin(probe, members) & np.isin(enrolled, members)
-        outcomes = (
-            (misnamed[inside[true]], probe[inside & true]),
-            (~accepted[inside & true], probe[inside & true]),
-            (accepted[inside & ~true], probe[inside & ~true]),
-        )
-        rates = (
-            interval(metrics.mean_with_error(*each), len(members)) if len(each[0]) else ""
-            for each in outcomes
-        )
-        yield label, str(len(members)), *rates
-
-
-def check_grouping(bench: Bench) -> Iterator[Row]:
-    """The central faces of LFW's people with five or more photos. A poor or missing face stands alone."""
-    yield "people", "photos", "groups", "pairwise F-score", "precision", "recall"
-    lfw = bench.lfw
-    names, counts = np.unique(lfw.everyone, return_counts=True)
-    chosen = np.isin(lfw.everyone, names[counts >= 5])
-    places = lfw.places[chosen[lfw.places]]
-    groups = np.arange(len(chosen))
-    tints = np.array([face.tint for face in lfw.faces])[chosen[lfw.places]]
-    for rows in group_templates(bench.model, lfw.templates[chosen[lfw.places]], tints, places):
-        groups[places[rows]] = places[rows[0]]
-    figures = metrics.pairwise_f_score(groups[chosen], lfw.everyone[chosen])
-    sizes = (counts >= 5).sum(), chosen.sum(), len(set(groups[chosen]))
-    yield *(f"{size:,}" for size in sizes), *(f"{figure:.3f}" for figure in figures)
-
-
-CHECKS = {
-    "pairs": check_pairs,
-    "strangers": check_strangers,
-    "labels": check_labels,
-    "grouping": check_grouping,
-}
-
-
-def main() -> None:
+def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("faces", metavar="FACES", type=Path)
-    parser.add_argument("--cache", type=Path, help="keep the faces found here, for the next run")
-    parser.add_argument("--model", action="append", help="default: builtin and pretrained")
+    parser.add_argument("--model", action="append", help="default: pretrained, builtin and opencv")
     parser.add_argument("--check", action="append", choices=CHECKS, help="default: all")
-    parser.add_argument("--jobs", type=int)
     asked = parser.parse_args()
-    for name in asked.model or ("builtin", "pretrained"):
-        bench = Bench(load_model(name), asked.faces, asked.cache, Workers(asked.jobs))
-        for check in asked.check or CHECKS:
-            header, *rows = CHECKS[check](bench)
-            print(f"### {name}: {check}\n")
-            print(
-                *(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)),
-                "",
-                sep="\n",
-                flush=True,
-            )
+    with tempfile.TemporaryDirectory() as scratch:
+        names = asked.model or ("pretrained", "builtin", "opencv")
+        judges = [OpenCV(scratch) if name == "opencv" else Ours(name) for name in names]
+        for check in map(CHECKS.get, asked.check or CHECKS):
+            columns = [dict(check(judge, asked.faces)) for judge in judges]
+            rows = [[row, *(column.get(row, "") for column in columns)] for row in max(columns, key=len)]
+            for row in ([check.__doc__, *names], ["---"] * (len(names) + 1), *rows):
+                print(f"| {' | '.join(row)} |")
+            print(flush=True)
 
 
 if __name__ == "__main__":

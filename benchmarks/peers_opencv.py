@@ -46,8 +46,10 @@ class Pipeline(threading.local):
         return faces
 
     def subject(self, path):
+        return self.central(cv2.imread(str(path)))
+
+    def central(self, pixels):
         """The embedding of the face nearest the middle, or None."""
-        pixels = cv2.imread(str(path))
         middle = complex(*pixels.shape[1::-1]) / 2
         by_distance = {
             abs(complex(x + width / 2, y + height / 2) - middle): vector

@@ -1,4 +1,4 @@
-"""Ways to spoil a photo that training does not use, to check that the stated rate holds for those too.
+"""Ways to spoil a photo. Training has its own versions of the `KNOWN` kinds, and none of the `UNSEEN`.
 
 Each takes and gives a PIL image of one face, 250 pixels square, framed as in LFW.
 """
@@ -41,6 +41,33 @@ def _fringed(photo):
     return Image.merge("RGB", (red.rotate(0, translate=(5, 0)), green, blue.rotate(0, translate=(-5, 0))))
 
 
+def _grainy(photo, deviation):
+    noise = np.random.default_rng(int(np.sum(photo))).normal(0, deviation, (photo.height, photo.width, 1))
+    return Image.fromarray((np.asarray(photo.convert("RGB")) + noise).clip(0, 255).astype(np.uint8))
+
+
+def _mask(draw):
+    draw.rounded_rectangle([86, 126, 164, 186], 24, (170, 205, 225))
+
+
+def _sunglasses(draw):
+    for left in (88, 127):
+        draw.rounded_rectangle([left, 102, left + 35, 126], 10, (20, 15, 15))
+
+
+KNOWN = {
+    "blur and grain": lambda photo: _grainy(photo.filter(ImageFilter.GaussianBlur(4)), 10),
+    "faded scan": lambda photo: _grainy(
+        photo.convert("L").filter(ImageFilter.BLUR).point(lambda v: 70 + v / 2), 7
+    ),
+    "dark": lambda photo: _grainy(photo.point(lambda v: v / 6), 4),
+    "pixelated": lambda photo: photo.reduce(8).resize(photo.size, Image.Resampling.NEAREST),
+    "mask": _drawn(_mask),
+    "sunglasses": _drawn(_sunglasses),
+    "mask and sunglasses": lambda photo: _drawn(_mask)(_drawn(_sunglasses)(photo)),
+    "double exposure": lambda photo: Image.blend(photo, photo.rotate(4, translate=(9, 4)), 0.5),
+    "oil painting": lambda photo: photo.filter(ImageFilter.MinFilter(5)),
+}
 UNSEEN = {
     "hand over the mouth": _drawn(_fingers),
     "lens flare": _drawn(_flare),
@@ -51,5 +78,4 @@ UNSEEN = {
     "dithered print": lambda photo: photo.convert("1").convert("RGB"),
     "eight colours": lambda photo: photo.quantize(8).convert("RGB"),
     "embossed": lambda photo: photo.filter(ImageFilter.EMBOSS),
-    "oil painting": lambda photo: photo.filter(ImageFilter.MinFilter(5)),
 }

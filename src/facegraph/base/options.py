@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 Method = Literal["auto", "graph", "dense"]
 Decision = Literal["same", "different", "inconclusive"]
-DetectorName = Literal["viola-jones", "yunet"]
+DetectorName = Literal["scout", "yunet", "viola-jones"]
 
 # Called with the name of the stage, the items done and the items in all.
 Progress = Callable[[str, int, int], None]

@@ -43,7 +43,7 @@ def _asked(
         str | None, _option(metavar="R", help="default, or a paper as printed: rfg2014, him2009.")
     ] = None,
     detector: Annotated[
-        DetectorName | None, _option(help="Default: viola-jones, or yunet with --embedder.")
+        DetectorName | None, _option(help="Default: scout, or yunet with --embedder.")
     ] = None,
     embedder: Annotated[
         str | None,

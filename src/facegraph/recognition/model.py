@@ -225,7 +225,9 @@ def no_face_in(photo: Photo | Face) -> NoFaceError:
 
 
 def detector_named(name: DetectorName) -> Detector:
-    return _yunet(os.environ.get("FACEGRAPH_HOME")) if name == "yunet" else detection.ViolaJones()
+    if name == "yunet":
+        return _yunet(os.environ.get("FACEGRAPH_HOME"))
+    return detection.Scout() if name == "scout" else detection.ViolaJones()
 
 
 @lru_cache(maxsize=1)

@@ -72,8 +72,10 @@ class Recipe:
         if self.recipe == "him2009" and (self.embedder or "dense" not in self.experts):
             raise TrainingError("In the recipe him2009 the dense matcher decides alone, with no network.")
         if self.detector not in (None, *get_args(DetectorName)):
-            raise TrainingError(f"There is no detector {self.detector!r}. Choose viola-jones or yunet.")
-        if self.embedder and self.detector == "viola-jones":
+            raise TrainingError(
+                f"There is no detector {self.detector!r}. Choose scout, yunet or viola-jones."
+            )
+        if self.embedder and self.detector not in (None, "yunet"):
             raise TrainingError("A face network needs landmarks, which only the detector yunet gives.")
         if not set(self.experts) <= set(EXPERTS):
             raise TrainingError(f"Choose experts among {', '.join(EXPERTS)}, not {self.experts!r}.")
@@ -88,7 +90,7 @@ class Recipe:
 
     @property
     def detector_name(self) -> DetectorName:
-        return self.detector or ("yunet" if self.embedder else "viola-jones")
+        return self.detector or ("yunet" if self.embedder else "scout")
 
 
 def fit_experts(

@@ -180,7 +180,7 @@ def test_a_face_of_a_hundredth_is_found_beside_a_large_one(head, detector, seed)
 
 
 def test_a_panorama_is_searched_by_its_shorter_side_and_across_the_tiles(head, detector):
-    lefts = range(2450, 3000, 70)
+    lefts = range(1000, 1500, 61)
     photo = pasted((300, 7000), *((head, 56, left, 100) for left in lefts))
     assert_faces_at(find_faces(photo, detector), *((left + 28, 128) for left in lefts))
 
@@ -198,6 +198,12 @@ def test_a_face_that_the_edge_cuts_is_found(head, detector, turns):
     whole = np.rot90(pasted((600, 600), (head, 200, 200, 200)), turns)
     (face,) = find_faces(np.rot90(whole[:, 280:], -turns).copy(), detector)
     assert 0.55 < face.in_view < 0.85
+
+
+@pytest.mark.parametrize("side", [150, 260, 420, 800])
+def test_a_face_on_the_seams_of_the_tiles_is_found_once(head, detector, side):
+    photo = pasted((1500, 2000), (head, side, 1070 - side // 2, 770 - side // 2))
+    assert_faces_at(find_faces(photo, detector), (1070, 770))
 
 
 def test_only_yunets_portraits_are_black_beyond_the_photo(head, detector):

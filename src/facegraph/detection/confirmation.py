@@ -1,6 +1,8 @@
 """Which proposed places hold a face: the detector's support and the judge's log-odds must sum to more than 0."""
 
+import cmath
 import math
+from collections import deque
 from collections.abc import Iterable
 
 from facegraph.detection.canvas import Canvas, Frame
@@ -8,6 +10,7 @@ from facegraph.detection.face import prominence
 from facegraph.detection.framing import SURE_FRAMING, Framing, polish, settle
 from facegraph.detection.judge import look
 from facegraph.detection.proposal import Detector, Proposal
+from facegraph.detection.scout import window_support
 
 SURE = 5.0
 # A detector gives this much support to no animal, so the judge is spared if the framer agrees.
@@ -15,6 +18,7 @@ _BEYOND_DOUBT = 5.0
 # What a better frame, and a second opinion on it, can add to the judge's first look.
 _MOST_GAIN = 6.0
 _HOPELESS = -2.0
+_ROLLS = 6  # The judge sees a face that is rolled by 30 degrees.
 _CLOSER = 0.85
 _SECOND_SHARE = 0.4
 _COMPANY = 1.5
@@ -31,19 +35,31 @@ def confirm(
     found: list[Framing] = []
     sure: list[Frame] = []
     subject = 0.0
-    for proposal in proposals:
+    queue = deque(proposals)
+    while queue:
+        proposal = queue.popleft()
         if subject_only and proposal.frame.size < _RIVAL * subject:
             continue
         if any(_is_part_of(proposal, frame) for frame in sure):
             continue
-        if framing := examine(canvas, proposal, detector, _company(canvas, proposal) if sure else 0):
-            twins = [each for each in found if each.frame.overlaps(framing.frame, _SAME_PLACE)]
-            if all(_claim(framing) > _claim(twin) for twin in twins):
-                found = [each for each in found if each not in twins] + [framing]
-                if framing.confidence > SURE:
-                    sure.append(framing.frame)
-                    subject = max(subject, prominence(framing.frame.size, canvas.off_centre(framing.frame)))
+        framing = examine(canvas, proposal, detector, _company(canvas, proposal) if sure else 0)
+        if proposal.any_roll and not (framing and framing.confidence > SURE):
+            queue += other_rolls(canvas, proposal)
+        if framing is None:
+            continue
+        twins = [each for each in found if each.frame.overlaps(framing.frame, _SAME_PLACE)]
+        if all(_claim(framing) > _claim(twin) for twin in twins):
+            found = [each for each in found if each not in twins] + [framing]
+            if framing.confidence > SURE:
+                sure.append(framing.frame)
+                subject = max(subject, prominence(framing.frame.size, canvas.off_centre(framing.frame)))
     return [each for each in found if not subject_only or each.frame.size >= _RIVAL * subject]
+
+
+def other_rolls(canvas: Canvas, proposal: Proposal) -> list[Proposal]:
+    centre, side = proposal.frame
+    frames = (Frame(centre, side * cmath.rect(1, math.tau * turn / _ROLLS)) for turn in range(1, _ROLLS))
+    return [Proposal(frame, window_support(canvas, frame) + 0.6) for frame in frames]
 
 
 def examine(canvas: Canvas, proposal: Proposal, detector: Detector, prior: float = 0.0) -> Framing | None:

@@ -3,7 +3,7 @@
 import math
 
 from facegraph.detection.canvas import Canvas, Frame
-from facegraph.detection.confirmation import SURE, examine
+from facegraph.detection.confirmation import SURE, examine, other_rolls
 from facegraph.detection.framing import SURE_FRAMING, Framing, polish, settle, step
 from facegraph.detection.judge import look
 from facegraph.detection.proposal import Detector, Proposal
@@ -11,7 +11,7 @@ from facegraph.detection.proposal import Detector, Proposal
 _DOUBTFUL_FRAMING = -2.5
 # The user's word makes a face likelier, and few places are tried.
 _PRIOR = 0.5
-_OFF_THE_MIDDLE = -3.0
+_WHOLE_SUPPORT = -1.5
 
 
 def frame_the_crop(canvas: Canvas, detector: Detector) -> Framing:
@@ -36,9 +36,12 @@ def frame_the_crop(canvas: Canvas, detector: Detector) -> Framing:
     best = weighed(polish(canvas, guess) if guess else step(canvas, whole)._replace(frame=whole))
     if best.confidence > SURE:
         return best
-    proposals = [Proposal(whole, _OFF_THE_MIDDLE / 2), *detector.propose(canvas, whole.size / 4)]
-    for proposal in [each for each in proposals if fills_the_photo(each.frame)][:6]:
+    proposals = [each for each in detector.propose(canvas, whole.size / 4) if fills_the_photo(each.frame)][:4]
+    rolled = next((other_rolls(canvas, each) for each in proposals if each.any_roll), [])
+    for proposal in [Proposal(whole, _WHOLE_SUPPORT), *proposals, *rolled]:
         other = examine(canvas, proposal, detector, _PRIOR)
         if other and fills_the_photo(other.frame) and other.confidence > best.confidence:
             best = other
+            if best.confidence > SURE:
+                break
     return best

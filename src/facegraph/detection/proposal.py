@@ -11,12 +11,14 @@ class Proposal(NamedTuple):
 
     `support` is the detector's opinion, in log-odds to add to the judge's. A `rough` frame comes from a
     sliding window: it may be refined freely, and the detector is asked again about the refined one.
+    With `any_roll`, the place is tried at other rolls too if the frame shows no face.
     """
 
     frame: Frame
     support: float
     yaw: float = 0.0
     rough: bool = True
+    any_roll: bool = False
 
 
 class Detector(Protocol):

@@ -4,7 +4,7 @@
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -35,11 +35,10 @@ class Scout:
 
     def propose(self, canvas: Canvas, smallest: float) -> list[Proposal]:
         hits = scan(canvas, smallest, _FAINT_LOG_ODDS)
+        proposals = [_proposal(canvas, *hit) for hit in hits if hit[1] > _LEAST_LOG_ODDS]
         # Most faces are upright, whatever roll the scout saw, and there are few large windows to try again.
-        upright = [Frame(frame.centre, frame.size) for frame, _ in hits if _is_large(canvas, frame)]
-        return _proposals(canvas, hits) + [
-            Proposal(frame, _support(canvas, frame, _LEAST_LOG_ODDS)) for frame in upright
-        ]
+        upright = (Frame(frame.centre, frame.size) for frame, _ in hits if is_large(canvas, frame))
+        return proposals + [_proposal(canvas, frame, _LEAST_LOG_ODDS) for frame in upright]
 
     def second_opinion(self, canvas: Canvas, frame: Frame) -> float:
         return 0.0
@@ -50,31 +49,19 @@ class Scout:
 
 def large_faces(canvas: Canvas, smallest: float) -> list[Proposal]:
     """What the scout adds to a detector of upright faces: the large faces at any roll."""
-    return _proposals(canvas, scan(canvas, max(canvas.shorter_side * _ANY_ROLL, smallest), _LEAST_LOG_ODDS))
+    hits = scan(canvas, max(canvas.shorter_side * _ANY_ROLL, smallest), _LEAST_LOG_ODDS)
+    return [_proposal(canvas, *hit) for hit in hits]
 
 
-def _proposals(canvas: Canvas, hits: list[tuple[Frame, float]]) -> list[Proposal]:
-    likely = [
-        Proposal(frame, _support(canvas, frame, odds)) for frame, odds in hits if odds > _LEAST_LOG_ODDS
-    ]
-    return likely + other_rolls(canvas, (frame for frame, odds in hits if odds > _STRONG_LOG_ODDS))
+def _proposal(canvas: Canvas, frame: Frame, log_odds: float) -> Proposal:
+    # The scout can be sure of a face and wrong about its roll.
+    any_roll = log_odds > _STRONG_LOG_ODDS and is_large(canvas, frame)
+    return Proposal(frame, window_support(canvas, frame) + 0.3 * min(log_odds, 6), any_roll=any_roll)
 
 
-def _is_large(canvas: Canvas, frame: Frame) -> bool:
+def is_large(canvas: Canvas, frame: Frame) -> bool:
+    """Whether the face may be large enough to be sought at any roll."""
     return frame.size > canvas.shorter_side * _ANY_ROLL * 0.7
-
-
-def other_rolls(canvas: Canvas, frames: Iterable[Frame]) -> list[Proposal]:
-    """The large frames at five more rolls, since a detector can be sure of a face and wrong about its roll."""
-    large = (frame for frame in frames if _is_large(canvas, frame))
-    turned = (
-        Frame(frame.centre, frame.side * turn) for frame in large for turn in _DIRECTIONS[2::2].tolist()
-    )
-    return [Proposal(frame, _support(canvas, frame, _STRONG_LOG_ODDS)) for frame in turned]
-
-
-def _support(canvas: Canvas, frame: Frame, log_odds: float) -> float:
-    return window_support(canvas, frame) + 0.3 * min(log_odds, 6)
 
 
 def window_support(canvas: Canvas, frame: Frame) -> float:

@@ -1,4 +1,4 @@
-"""Viola-Jones proposals: OpenCV's frontal cascade, and its profile cascade on both sides."""
+"""Viola-Jones proposals: OpenCV's two frontal cascades, and its profile cascade on both sides."""
 
 import threading
 from collections.abc import Iterator
@@ -20,6 +20,7 @@ _SIZE_RATIO = 1.22
 # Each pass is a cascade, on the picture (1) or on its mirror image (-1).
 _PASSES = (
     ("haarcascade_frontalface_alt2.xml", 1),
+    ("haarcascade_frontalface_alt.xml", -1),
     ("haarcascade_profileface.xml", 1),
     ("haarcascade_profileface.xml", -1),
 )

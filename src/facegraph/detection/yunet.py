@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,15 +16,14 @@ from facegraph.base.runtime import Network
 from facegraph.detection.canvas import Canvas, Frame
 from facegraph.detection.face import CROP_SIZE, PORTRAIT_SIZE
 from facegraph.detection.proposal import Proposal
-from facegraph.detection.scout import large_faces, other_rolls, screen
+from facegraph.detection.scout import is_large, large_faces, screen
 from facegraph.detection.yunet_cells import STRIDES, Cells
 from facegraph.errors import ModelError
 
 _SMALLEST_PIXELS = 12.8
 _WHOLE_PIXELS = 640  # A photo up to this long is searched as it is.
-# YuNet is unsure of faces over about 300 pixels, so each picture longer than this is searched again at a quarter.
-_ONE_PASS_PIXELS = 400
-_TILE, _TILE_OVERLAP = 1536, 160
+_LARGEST_PIXELS = 270  # YuNet is less sure of larger faces, so a picture that can hold one is also reduced.
+_TILE, _TILE_OVERLAP = 736, 96
 _LISTED_SCORE, _PROPOSED_SCORE = 0.3, 0.4
 # A score's worth in log-odds. Dogs and monkeys reach 0.88, and most people 0.91.
 _SCORES, _SUPPORTS = (0.4, 0.6, 0.8, 0.88, 0.91, 0.95), (-6, -3.5, 0, 1.5, 5, 7)
@@ -43,28 +43,30 @@ class YuNet:
     def propose(self, canvas: Canvas, smallest: float) -> list[Proposal]:
         scale = min(max(_SMALLEST_PIXELS / smallest, _WHOLE_PIXELS / canvas.whole.size), 1)
         proposals = list(self._propose_at(canvas, scale, with_faint=smallest * scale < _FAINT_PIXELS))
-        while min(canvas.shorter_side * 1.5, canvas.whole.size) * scale > _ONE_PASS_PIXELS:
+        while canvas.whole.size * scale > _TILE or canvas.shorter_side * scale > _LARGEST_PIXELS:
             scale /= 4
             proposals += self._propose_at(canvas, scale, with_faint=False)
         proposals.sort(key=lambda proposal: (proposal.rough, -proposal.support))
-        boxed = (proposal.frame for proposal in proposals if not proposal.rough)
-        return proposals + large_faces(canvas, smallest) + other_rolls(canvas, boxed)
+        return proposals + large_faces(canvas, smallest)
 
     def _propose_at(self, canvas: Canvas, scale: float, *, with_faint: bool) -> Iterator[Proposal]:
-        """In tiles, so that a panorama needs no more memory than another photo."""
+        """In tiles, whose layers stay in the processor's cache, and need no more memory for a panorama."""
         image = canvas.reduced(scale)
-        tops, lefts = (
-            range(0, max(side - _TILE_OVERLAP, 1), _TILE - _TILE_OVERLAP) for side in image.shape[:2]
-        )
-        for top, left in itertools.product(tops, lefts):
-            cells = self._cells(image[top : top + _TILE, left : left + _TILE])
+        for rows, columns in itertools.product(*map(_spans, image.shape[:2])):
+            cells = self._cells(image[rows.start : rows.stop, columns.start : columns.stop])
+            corner = complex(columns.start, rows.start)
             for row in cells.faces(_PROPOSED_SCORE):
                 (centre, side), yaw = _frame_and_yaw(row[:14])
-                frame = Frame((centre + complex(left, top)) / scale, side / scale)
-                yield Proposal(frame, _support(row[14]), yaw, rough=False)
+                if columns.holds(centre.real, abs(side)) and rows.holds(centre.imag, abs(side)):
+                    frame = Frame((corner + centre) / scale, side / scale)
+                    yield Proposal(
+                        frame, _support(row[14]), yaw, rough=False, any_roll=is_large(canvas, frame)
+                    )
             if with_faint:
                 centres, sizes = cells.faint_boxes()
-                for frame in screen(canvas, (centres + np.array([left, top])) / scale, sizes / scale):
+                for frame in screen(
+                    canvas, (centres + np.array([corner.real, corner.imag])) / scale, sizes / scale
+                ):
                     yield Proposal(frame, _FAINT_SUPPORT)
 
     def second_opinion(self, canvas: Canvas, frame: Frame) -> float:
@@ -105,6 +107,27 @@ class YuNet:
         for plane, channel in zip(planes[::-1], cv2.split(image), strict=True):
             plane[:height, :width] = channel
         return Cells(_network(self.weights)(planes).reshape(-1, 16), *planes.shape[1:])
+
+
+class _Span(NamedTuple):
+    """The pixels that a tile takes of one side of a picture."""
+
+    start: int
+    stop: int
+    length: int
+
+    def holds(self, centre: float, size: float) -> bool:
+        """Whether no seam cuts a face. If one does, another tile or a coarser pass sees it whole."""
+        before = self.start == 0 or centre > size / 2
+        return before and (self.stop == self.length or self.start + centre + size / 2 < self.stop)
+
+
+def _spans(length: int) -> list[_Span]:
+    count = max(math.ceil((length - _TILE_OVERLAP) / (_TILE - _TILE_OVERLAP)), 1)
+    step = math.ceil((length - _TILE_OVERLAP) / count / STRIDES[-1]) * STRIDES[-1]
+    return [
+        _Span(tile * step, min((tile + 1) * step + _TILE_OVERLAP, length), length) for tile in range(count)
+    ]
 
 
 def _support(score: float) -> float:

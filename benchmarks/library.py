@@ -38,12 +38,24 @@ def subjects(gallery):
     return found
 
 
+def pairwise(sizes, photos_of):
+    def pairs(counts):
+        return sum(count * (count - 1) / 2 for count in counts)
+
+    labelled = [groups for person, groups in sizes.items() if person]
+    right = sum(pairs(groups.values()) for groups in labelled)
+    precision = right / pairs(Counter(group for groups in labelled for group in groups.elements()).values())
+    recall = right / pairs(map(len, photos_of.values()))
+    return f"precision {precision:.4f}, recall {recall:.4f}, F {2 / (1 / precision + 1 / recall):.4f}"
+
+
 def name_and_find(gallery, photos_of, subject_of):
     person_of = {face: Path(path).parent.name for path, face in subject_of.items()}
     sizes = defaultdict(Counter)
     for group in gallery.groups():
         for face in group.faces:
             sizes[person_of.get(face.id)][group.id] += 1
+    print(f"Pairs of subjects in one group: {pairwise(sizes, photos_of)}")
     wanted = [person for person, photos in photos_of.items() if len(photos) >= LEAST_PHOTOS]
     for person in wanted:
         gallery.name(person, sizes[person].most_common(1)[0][0])

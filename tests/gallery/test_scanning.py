@@ -217,6 +217,7 @@ def test_photos_are_found_by_date_taken(named, album, paste):
     scan(named)
     dates = [photo.taken for photo in named.find("Grace")]
     assert dates == ["1999-01-01T00:00:00", "2021-05-06T07:08:09", None, None, None, None]
+    assert [photo.taken for photo in named.find("Grace", newest_first=True)] == dates[1::-1] + dates[2:]
 
 
 def test_a_forgotten_person_is_erased_and_no_scan_brings_them_back(named, album, sql, tmp_path):

@@ -3,7 +3,7 @@ import pytest
 
 from facegraph.errors import PhotoError
 from facegraph.images import read_photo
-from facegraph.recognition.grouping import group
+from facegraph.recognition.grouping import group, joining_threshold
 
 
 def test_photos_are_sorted_by_person(pretrained, portraits):
@@ -46,3 +46,10 @@ def test_strangers_under_one_light_are_kept_apart(builtin, faces_dir):
     photos = sorted((faces_dir / "yaleb").glob("**/*A+000E+00.jpg"))
     groups = group(photos, model=builtin, cropped=True).groups
     assert len(groups) == len(photos) == 20
+
+
+def test_a_larger_collection_asks_more_of_a_pair_and_less_of_a_face_that_joins_many(builtin):
+    small, large = (joining_threshold(builtin, faces) for faces in (20, 100_000))
+    assert small(1, 1) == small(1, 10) == pytest.approx(builtin.scorer.threshold(0.001))
+    assert builtin.scorer.search_rate(large(1, 1), 100_000) == pytest.approx(0.05, rel=0.1)
+    assert small(1, 1) <= large(1, 500) < large(1, 5) < large(1, 1) == large(500, 500)

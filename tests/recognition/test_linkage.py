@@ -23,7 +23,7 @@ def link(vectors, threshold, sources=None, calls=None):
     sources = np.arange(len(vectors)) if sources is None else sources
     labels = np.full(len(vectors), -1)
     for number, rows in enumerate(
-        link_by_average(vectors, sources, score=score, threshold=lambda _: threshold)
+        link_by_average(vectors, sources, score=score, threshold=lambda *_: threshold)
     ):
         labels[rows] = number
     assert labels.min() == 0

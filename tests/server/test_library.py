@@ -42,7 +42,7 @@ def test_groups_are_named_and_people_found_alone_and_together(library):
     assert names_of(library.get("find", name="Eileen")) == ["eileen0.jpg", "eileen1.jpg", "together.jpg"]
     assert names_of(library.get("find", name=["Eileen", "Grace"])) == ["together.jpg"]
     assert len(library.get("find", name=["Eileen", "Grace"], any=True)) == len(library.get("find")) == 7
-    newest = library.get("find")[::-1]
+    newest = library.get("find")  # No photo has a date, and those without come last either way.
     for offset in (0, 5, 9):
         assert library.get("find", newest_first=True, offset=offset, limit=3) == newest[offset : offset + 3]
     assert library.client.get("/api/find?name=Nobody").status_code == 404

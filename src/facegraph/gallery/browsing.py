@@ -89,7 +89,9 @@ class View:
         faces, total = self._paged(query, "face", id=group)
         return Page(self.describe(faces), total)
 
-    def find(self, people: Sequence[int], *, any_of: bool, suggested: bool) -> Page[LibraryPhoto]:
+    def find(
+        self, people: Sequence[int], *, any_of: bool, suggested: bool, newest_first: bool
+    ) -> Page[LibraryPhoto]:
         least = self._judgement.suggested if suggested else self._judgement.recognised
         theirs = f"person {_among('people')} AND score >= :least"
         query = "SELECT id FROM photos WHERE path NOT NULL"
@@ -97,7 +99,7 @@ class View:
             query += f""" AND id IN (SELECT photo FROM sightings WHERE {theirs}
                 GROUP BY photo HAVING count(DISTINCT person) >= :needed)"""
         values = {"people": json.dumps(people), "least": least, "needed": 1 if any_of else len(set(people))}
-        photos, total = self._paged(query, "taken IS NULL, taken, path", **values)
+        photos, total = self._paged(query, f"taken IS NULL, taken{' DESC' * newest_first}, path", **values)
         return Page(self._photos(photos, f"+{theirs}" if people else "state != 3", **values), total)
 
     def photo(self, photo: int) -> LibraryPhoto:

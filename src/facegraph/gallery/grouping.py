@@ -4,6 +4,7 @@ Old groups never merge or split. Names play no part, so taking one back leaves t
 """
 
 import json
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from sqlite3 import Connection
@@ -14,6 +15,7 @@ from facegraph.base.arrays import Integers
 from facegraph.base.options import Progress
 from facegraph.gallery.binding import ModelBinding
 from facegraph.recognition.grouping import group_templates, joining_threshold
+from facegraph.recognition.linkage import Threshold
 from facegraph.recognition.model import Model
 from facegraph.recognition.templates import Templates
 from facegraph.store import queries
@@ -29,7 +31,7 @@ _UNGROUPED = """FROM sightings INDEXED BY sightings_by_group JOIN photos ON phot
 
 
 def group_new_faces(database: Database, binding: ModelBinding, progress: Progress, to_come: int = 0) -> None:
-    """`to_come` is the number of faces that a scan still expects. Each may be a group, so each counts as one."""
+    """`to_come` is the number of faces that a scan still expects. They count towards the size of the library."""
     with database.reading() as connection:
         waiting = connection.execute(f"SELECT face, photo {_UNGROUPED} ORDER BY face").fetchall()
     for start in range(0, len(waiting), NEW_FACES_AT_ONCE):
@@ -44,14 +46,14 @@ def _group(database: Database, model: Model, waiting: Sequence[int], to_come: in
     with database.reading() as connection:
         query = f"SELECT face, photo, template FROM sightings JOIN templates USING (face) WHERE face {AMONG}"
         rows = connection.execute(query, (json.dumps(waiting),)).fetchall()
-        (old_groups,) = connection.execute("SELECT count(DISTINCT grp) FROM sightings").fetchone()
+        (grouped,) = connection.execute("SELECT count(grp) FROM sightings").fetchone()
         if not rows or not _is_of(connection, model):
             return
     faces, photo_of = np.array([row[:2] for row in rows]).T
     templates = model.unpack([row[2] for row in rows]).widened()
-    new_groups = group_templates(model, templates, photo_of, among=old_groups + to_come)
-    threshold = joining_threshold(model, old_groups + len(new_groups) + to_come)
-    homes = _homes(database, model, templates, new_groups, threshold) if old_groups else {}
+    new_groups = group_templates(model, templates, photo_of, among=grouped + len(faces) + to_come)
+    threshold = joining_threshold(model, grouped + len(faces) + to_come)
+    homes = _homes(database, model, templates, new_groups, threshold) if grouped else {}
 
     with database.writing(derived=True) as connection:
         if not _is_of(connection, model):
@@ -68,21 +70,22 @@ def _group(database: Database, model: Model, waiting: Sequence[int], to_come: in
 
 
 def _homes(
-    database: Database, model: Model, templates: Templates, new_groups: list[list[int]], threshold: float
+    database: Database, model: Model, templates: Templates, new_groups: list[list[int]], threshold: Threshold
 ) -> dict[int, list[int]]:
     """For new groups, the old ones whose mean score with them reaches `threshold`, largest first."""
     probes = [(at, row) for at, members in enumerate(new_groups) for row in _spread(members, _PROBES_A_GROUP)]
+    least = threshold(1, sys.maxsize)
     nearest: dict[int, dict[int, float]] = defaultdict(dict)
     for old_groups, old in _grouped_faces(database, model):
         for start in range(0, len(probes), _PROBES_AT_ONCE):
             some = probes[start : start + _PROBES_AT_ONCE]
             scores = model.scorer.scores(templates[[row for _, row in some]], old)
-            for probe in np.flatnonzero(scores.max(axis=1) >= threshold).tolist():
-                near = np.flatnonzero(scores[probe] >= threshold)
+            for probe in np.flatnonzero(scores.max(axis=1) >= least).tolist():
+                near = np.flatnonzero(scores[probe] >= least)
                 best = nearest[some[probe][0]]
                 for face in near[np.argsort(-scores[probe, near])[:_NEIGHBOURS]].tolist():
                     group = old_groups[face]
-                    best[group] = max(best.get(group, threshold), scores[probe, face])
+                    best[group] = max(best.get(group, least), scores[probe, face])
 
     homes = {}
     for at, best in nearest.items():
@@ -95,7 +98,8 @@ def _homes(
                     queries.column(connection, "SELECT face FROM sightings WHERE grp = ?", group)
                 )
                 theirs = model.unpack(queries.template_blobs(connection, _spread(members, _MEMBERS_COMPARED)))
-                if members and (mean := model.scorer.scores(own, theirs).mean()) >= threshold:
+                needed = threshold(*sorted((len(new_groups[at]), len(members) or 1)))
+                if members and (mean := model.scorer.scores(own, theirs).mean()) >= needed:
                     fitting.append((len(members), mean, group))
         homes[at] = [group for *_, group in sorted(fitting, reverse=True)]
     return homes

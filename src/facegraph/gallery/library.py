@@ -144,6 +144,7 @@ class Library:
         *,
         any_of: bool = False,
         suggested: bool = False,
+        newest_first: bool = False,
         offset: int = 0,
         limit: int | None = None,
     ) -> Page[LibraryPhoto]:
@@ -152,7 +153,7 @@ class Library:
 
         def read(view: View, connection: Connection) -> Page[LibraryPhoto]:
             people = [queries.require_person(connection, name) for name in wanted]
-            return view.find(people, any_of=any_of, suggested=suggested)
+            return view.find(people, any_of=any_of, suggested=suggested, newest_first=newest_first)
 
         return self._read(read, _nobody(wanted[0]) if wanted else Page(), offset, limit)
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sized
 from dataclasses import dataclass
+from functools import cache
 from itertools import tee
 from pathlib import Path
 
@@ -17,13 +18,15 @@ from facegraph.errors import FacegraphError
 from facegraph.recognition.batches import Photos, each_photo, faces_many
 from facegraph.recognition.catalog import load_model
 from facegraph.recognition.linear_score import LinearScore, tangent_point
-from facegraph.recognition.linkage import link_by_average
+from facegraph.recognition.linkage import Threshold, link_by_average
 from facegraph.recognition.model import Model
 from facegraph.recognition.templates import Templates
 
-# Each group is a chance for a stranger to join. Past this many, the rate for each falls in proportion, so that
+# Each face is a chance for a stranger to join it. Past this many, the rate for each falls in proportion, so that
 # at the default rate 1 stranger in 20 is put with somebody, however large the collection.
-_GROUPS_AT_FULL_RATE = 50
+_FACES_AT_FULL_RATE = 50
+# The share of the variance of strangers' scores that averaging over one side's photos does not remove.
+_LASTING_VARIANCE = 0.6
 
 
 @dataclass(frozen=True)
@@ -117,7 +120,7 @@ def group_templates(
 ) -> list[list[int]]:
     """The row numbers of each person's templates, largest group first; `photo_of` numbers their photos.
 
-    `among` is the number of groups in the rest of the collection, if these faces are only part of it.
+    `among` is the number of faces in the whole collection, if these faces are only part of it.
     """
     if len(templates) == 0:
         return []
@@ -128,12 +131,21 @@ def group_templates(
 
     linear = LinearScore(model, *tangent_point(model, templates, photo_of))
 
-    def threshold(groups: int) -> float:
-        return joining_threshold(model, among + groups, fmr)
-
+    threshold = joining_threshold(model, max(len(templates), among), fmr)
     return link_by_average(linear.likeness(templates), photo_of, score=score, threshold=threshold)
 
 
-def joining_threshold(model: Model, groups: int, fmr: float = DEFAULT_FMR) -> float:
-    """The mean score at which two groups merge, in a collection of this many groups."""
-    return float(model.scorer.threshold(fmr * min(1, _GROUPS_AT_FULL_RATE / groups)))
+def joining_threshold(model: Model, faces: int, fmr: float = DEFAULT_FMR) -> Threshold:
+    """The mean score at which two groups merge, by their sizes, in a collection of this many faces.
+
+    A few faces join a large group more easily: it stands for many chances, and its mean is less noisy. Groups of
+    like size get no such ease, since they may be relatives, and to name two groups is less work than to part one.
+    """
+
+    @cache
+    def threshold(smaller: int, larger: int) -> float:
+        ratio = larger / smaller
+        for_a_pair, least = model.scorer.threshold([fmr * min(1, _FACES_AT_FULL_RATE * ratio / faces), fmr])
+        return float(max(for_a_pair * (_LASTING_VARIANCE + (1 - _LASTING_VARIANCE) / ratio) ** 0.5, least))
+
+    return threshold

@@ -9,6 +9,8 @@ from facegraph.base.arrays import Floats, Integers
 
 # Gives the scores of some rows against others.
 Score = Callable[[list[int], list[int]], Floats]
+# Gives the mean score that two groups of these sizes need, the smaller first.
+Threshold = Callable[[int, int], float]
 
 _NEIGHBOURS = 10
 _MEMBERS_COMPARED = 16
@@ -21,7 +23,7 @@ _ROWS_A_CALL = 24
 
 
 def link_by_average(
-    vectors: Floats, sources: Integers, *, score: Score, threshold: Callable[[int], float]
+    vectors: Floats, sources: Integers, *, score: Score, threshold: Threshold
 ) -> list[list[int]]:
     """Merge groups of rows, the most alike first, while their mean score reaches the threshold.
 
@@ -31,8 +33,6 @@ def link_by_average(
         Their inner products approximate `score`, and choose the pairs of groups worth scoring.
     sources : (n,)
         Rows of one source are kept apart.
-    threshold
-        Its value for a number of groups. It is asked again after each round of merging.
 
     Returns
     -------
@@ -42,7 +42,7 @@ def link_by_average(
     # Near copies can fill all of a row's neighbours, so the search is repeated between the merged groups.
     while len(groups) > 1:
         centres = np.array([vectors[rows].mean(axis=0) for rows in groups], np.float32)
-        merged = _merge(groups, _nearest(centres), sources, score, threshold(len(groups)))
+        merged = _merge(groups, _nearest(centres), sources, score, threshold)
         if len(merged) == len(groups):
             break
         groups = merged
@@ -65,7 +65,7 @@ def _nearest(centres: Floats) -> Integers:
 
 
 def _merge(
-    groups: list[list[int]], nearest: Integers, sources: Integers, score: Score, threshold: float
+    groups: list[list[int]], nearest: Integers, sources: Integers, score: Score, threshold: Threshold
 ) -> list[list[int]]:
     members = dict(enumerate(groups))
     # A merged group gets a new number, so that a score of its parts is never taken for its own.
@@ -84,13 +84,13 @@ def _merge(
         if first != second and (first, second) not in scored:
             scored.add((first, second))
             mean = float(score(_spread(members[first]), _spread(members[second])).mean())
-            if mean >= threshold:
+            if mean >= threshold(*sorted((len(members[first]), len(members[second])))):
                 heapq.heappush(queue, (-mean, first, second))
 
     for mean, first, second in _neighbour_means(groups, nearest, score):
         if first != second and (first, second) not in scored:
             scored.add((first, second))
-            if mean >= threshold:
+            if mean >= threshold(*sorted((len(members[first]), len(members[second])))):
                 heapq.heappush(queue, (-mean, first, second))
     while queue:
         _, first, second = heapq.heappop(queue)

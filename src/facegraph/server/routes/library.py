@@ -2,7 +2,6 @@
 
 import base64
 from contextlib import suppress
-from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Path, Query, Response
@@ -32,14 +31,13 @@ def add_browsing(router: APIRouter, gallery: Gallery, pool: Pool) -> None:
     @router.get("/find", response_model=list[schemas.Photo], responses=failures(404))
     def find(options: Annotated[schemas.FindOptions, Query()]) -> Response:
         """The photos with all of these people, oldest first. With no name, every photo."""
-        found = partial(gallery.find, options.name, any_of=options.any, suggested=options.suggested)
-        if options.newest_first:
-            end = max(found(limit=0).total - options.offset, 0)
-            start = max(end - (options.limit or end), 0)
-            page = found(offset=start, limit=end - start)
-            page.reverse()
-        else:
-            page = found(**options.window)
+        page = gallery.find(
+            options.name,
+            any_of=options.any,
+            suggested=options.suggested,
+            newest_first=options.newest_first,
+            **options.window,
+        )
         return listing(list(map(find_record, page)), page.total)
 
     @router.get("/faces", response_model=list[schemas.Face], responses=failures(404))

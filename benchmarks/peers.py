@@ -197,30 +197,6 @@ def enrolling(bench):
     table(f"Enrolling {len(peer.records)} LFW photos", (*RATES, "enrolled"), rows)
 
 
-def growth(bench):
-    """Each command of the photo library, on a small folder and on one ten times as large."""
-    everyone = sorted(bench.faces.glob("lfw/*/*.jpg"))
-    columns = {}
-    for count in (bench.sized(400), bench.sized(4000)):
-        folder = linked({"photos": everyone[:count]}, bench.scratch / f"growth-{count}")
-        gallery = f"{folder}.db"
-        commands = {
-            "`scan`": ("scan", gallery, folder),
-            "`scan` again": ("scan", gallery, folder),
-            "`groups`": ("groups", gallery),
-            "`name` a group": ("name", gallery, "Someone", "g1"),
-            "`find`": ("find", gallery, "Someone"),
-            "`xmp`": ("xmp", gallery),
-            "`group`": ("group", folder),
-        }
-        columns[f"{count:,} photos"] = [run(*FACEGRAPH, *command, "--json") for command in commands.values()]
-    rows = [
-        (name, *(f"{each.seconds:.2f} s, {each.mebibytes:.0f} MiB" for each in runs))
-        for name, *runs in zip(commands, *columns.values(), strict=True)
-    ]
-    table("Ten times the photos", ("", *columns), rows)
-
-
 def memory(bench):
     records = run(
         *INSIDE, "repeat", bench.faces / "lfw", bench.scratch / "repeat.db", bench.sized(10_000)
@@ -249,7 +225,7 @@ def cluster(bench):
 
 
 def main():
-    sections = (lfw, large, frames, network, verify, enrolling, growth, memory, cluster)
+    sections = (lfw, large, frames, network, verify, enrolling, memory, cluster)
     by_name = {section.__name__: section for section in sections}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter

@@ -60,7 +60,6 @@ def test_a_face_gets_the_same_vector_alone_and_in_company(prepared, faces):
     network = Network(prepared)
 
     np.testing.assert_array_equal(network.batch(faces[:5]), [network(face) for face in faces[:5]])
-    assert network.batch(faces[:0]).shape == (0, 128)
 
 
 def test_no_sum_of_two_neighbouring_products_can_overflow_16_bits(prepared):

@@ -1,7 +1,6 @@
 """Per-photo work on local threads or on a Dask cluster, behind one `map`."""
 
 import operator
-import os
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -9,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from facegraph.base.options import Progress
-from facegraph.base.threads import in_order, single_threaded_libraries
+from facegraph.base.threads import in_order, single_threaded_libraries, usable_cores
 from facegraph.errors import FacegraphError
 
 if TYPE_CHECKING:
@@ -32,7 +31,7 @@ class Workers:
     def __init__(self, jobs: int | None = None, cluster: str | None = None) -> None:
         if jobs is not None and jobs < 1:
             raise ValueError(f"jobs must be at least 1, not {jobs}")
-        self.jobs = jobs or _usable_cores()
+        self.jobs = jobs or usable_cores()
         self._cluster = _connect(cluster) if cluster else None
 
     @property
@@ -112,7 +111,3 @@ def _connect(address: str) -> "Cluster":
     except ImportError as error:
         raise FacegraphError("a cluster needs an extra: pip install 'facegraph[cluster]'") from error
     return Cluster(address)
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

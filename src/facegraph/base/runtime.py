@@ -1,15 +1,16 @@
 """Running an ONNX network on one core, with onnxruntime's telemetry off."""
 
 import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import current_thread, main_thread
 from typing import Any
 
 import numpy as np
 
 from facegraph.base.arrays import Floats
-
-# More faces at once no longer fit the processor's cache: they take longer each, and memory grows with them.
-_BATCH = 2
+from facegraph.base.threads import usable_cores
 
 
 class Network:
@@ -36,8 +37,20 @@ class Network:
         output: Floats = self._session.run(None, {self._input: planes[None]})[0].ravel()
         return output
 
-    def batch(self, planes: Floats) -> Floats:
-        """The (n, d) first output for (n, channels, height, width) float32 pictures."""
-        starts = range(0, max(len(planes), 1), _BATCH)
-        runs = (self._session.run(None, {self._input: planes[start : start + _BATCH]}) for start in starts)
-        return np.concatenate([outputs[0] for outputs in runs])
+    def batch(
+        self, pictures: Sequence[Any] | Floats, prepare: Callable[[Any], Floats] = np.asarray
+    ) -> Floats:
+        """The (n, d) outputs. `prepare` turns each picture into planes, so that few are held at once.
+
+        Each runs alone: several in one run overflow the processor's cache, and take longer. The main thread
+        shares them among the cores. Any other thread is one of a pool, which uses every core already.
+        """
+
+        def run(picture: Any) -> Floats:
+            return self(prepare(picture))
+
+        threads = min(len(pictures), usable_cores()) if current_thread() is main_thread() else 1
+        if threads < 2:
+            return np.array([run(picture) for picture in pictures], np.float32)
+        with ThreadPoolExecutor(threads) as pool:
+            return np.array(list(pool.map(run, pictures)), np.float32)

@@ -1,5 +1,6 @@
 """What local threads and a cluster's workers share: ordered results, and libraries held to one thread."""
 
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -57,3 +58,7 @@ _SINGLE_THREADED = _SingleThreadedLibraries()
 
 def single_threaded_libraries() -> AbstractContextManager[None]:
     return _SINGLE_THREADED
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

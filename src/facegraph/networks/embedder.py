@@ -118,10 +118,11 @@ class Embedder:
             return np.array([_checked(self.name, self._function(chip), self.dimension) for chip in chips])
         if self.kind == "file":
             chips = [_resized(chip, *self.size) for chip in chips]
-        inputs = (
-            chip.transpose(2, 0, 1)[:: -1 if self.bgr else 1].astype(np.float32, order="C") for chip in chips
-        )
-        return np.array([self._network((planes - self.mean) / self.scale) for planes in inputs], np.float32)
+        return self._network.batch(chips, self._planes)
+
+    def _planes(self, chip: Bytes) -> Floats:
+        planes = chip.transpose(2, 0, 1)[:: -1 if self.bgr else 1].astype(np.float32, order="C")
+        return planes if (self.mean, self.scale) == (0, 1) else (planes - self.mean) / self.scale
 
     @cached_property
     def _network(self) -> Network:

@@ -25,8 +25,8 @@ from facegraph.recognition.templates import Templates
 # Each face is a chance for a stranger to join it. Past this many, the rate for each falls in proportion, so that
 # at the default rate 1 stranger in 20 is put with somebody, however large the collection.
 _FACES_AT_FULL_RATE = 50
-# The share of the variance of strangers' scores that averaging over one side's photos does not remove.
-_LASTING_VARIANCE = 0.6
+# The share of the variance of strangers' scores that averaging over one side's photos leaves. Measured on CFP.
+_LASTING_VARIANCE = 0.7
 
 
 @dataclass(frozen=True)

@@ -140,6 +140,19 @@ def test_the_other_program_may_correct_its_name_but_not_the_users(library, album
     assert library.people() == {"Admiral": 1}
 
 
+def test_a_name_that_was_copied_into_a_sidecar_follows_its_source(library, album, tmp_path):
+    for name in ("Ada", "Grace"):
+        lightroom(album / "both.xmp", name)
+        list(library.scan())
+        assert library.people() == {name: 1}
+        written(library)
+    assert b"Ada" not in (album / "both.jpg.xmp").read_bytes()
+    (album / "both.xmp").unlink()
+    with Gallery(tmp_path / "new.db", model="builtin") as new:
+        list(new.scan(album / "both.jpg"))
+        assert new.people() == {"Grace": 1}
+
+
 def test_writing_keeps_all_else_and_forgetting_takes_out_only_what_was_written(
     library, album, face_in, exiftool
 ):

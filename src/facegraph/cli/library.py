@@ -2,6 +2,7 @@
 
 import gc
 import json
+import os
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -55,7 +56,7 @@ def groups(
                 terminal.record(brief_group_record(Group(only, faces.total, tuple(faces))))
             else:
                 terminal.table(
-                    ("face", "photo", "where"), ((f.id, f.path, terminal.place(f.box)) for f in faces)
+                    ("face", "photo", "where"), ((f.id, _shown(f.path), terminal.place(f.box)) for f in faces)
                 )
         elif as_json:
             with _without_collecting():
@@ -166,13 +167,18 @@ def _print_groups(listed: Sequence["Group"], total: int, gallery_path: Path) -> 
     if not listed:
         terminal.note("There are no unnamed groups.")
         return
-    rows = ((group.id, group.size, ", ".join(face.path or "" for face in group.faces)) for group in listed)
+    rows = ((group.id, group.size, ", ".join(_shown(face.path) for face in group.faces)) for group in listed)
     terminal.table(("group", "faces", "in photos such as"), rows)
     if total > len(listed):
         terminal.note(f"These are the largest {len(listed)} of {total:,} groups; --limit N lists more.")
     terminal.note(f"To name one: facegraph name {shlex.quote(str(gallery_path))} NAME {listed[0].id}")
 
 
+def _shown(path: str | None) -> str:
+    """From the current folder, if it lies below that."""
+    return (path or "").removeprefix(os.getcwd().rstrip(os.sep) + os.sep)  # noqa: PTH109
+
+
 def _row(photo: "LibraryPhoto") -> tuple[str, str, str]:
     who = ", ".join(f"{face.person} ({face.state}, face {face.id})" for face in photo.faces)
-    return (photo.taken or "").replace("T", " "), photo.path + " (missing)" * photo.missing, who
+    return (photo.taken or "").replace("T", " "), _shown(photo.path) + " (missing)" * photo.missing, who

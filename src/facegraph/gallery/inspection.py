@@ -143,7 +143,8 @@ def _one_a_face(regions: Sequence[Region]) -> list[Region]:
     """The confirmed regions, and of those that mark one face the first."""
     guesses = [region for region in regions if not region.confirmed]
     kept: list[Region] = []
-    for region in regions:
+    # A name that facegraph only copied gives way to the place that it came from.
+    for region in sorted(regions, key=lambda region: region.source == "copied"):
         rivals = (each.area.agreement(region.area) > _ONE_FACE * (each.name != region.name) for each in kept)
         if not any(rivals) and not any(map(region.repeats, guesses)):
             kept.append(region)

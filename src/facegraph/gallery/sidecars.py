@@ -56,6 +56,8 @@ def _visit(database: Database, path: str, keys: set[str], *, dry_run: bool) -> _
     with database.reading() as connection:
         file = photos.file_at(connection, path)
         photo = file and View(connection).photo(file.photo)
+        seen = sightings.in_photo(connection, file.photo) if file else []
+    copied = {each.face for each in seen if each.standing == sightings.Standing.LABELLED}
     faces = [face for face in (photo.faces if photo else ()) if face.state in ("confirmed", "recognised")]
     people = tuple(dict.fromkeys(face.person or "" for face in faces))
     sidecar, stamp = _sidecar_of(path), _stamp_of(path)
@@ -67,7 +69,10 @@ def _visit(database: Database, path: str, keys: set[str], *, dry_run: bool) -> _
                 raise PhotoError(f"{path} has changed or moved since it was scanned: scan it again first")
             return None if status == "unchanged" else _Written(Sidecar(sidecar, status, ()))
         size = photo.width, photo.height
-        regions = [Region(f.person or "", Area.of(f.box, *size), f.state == "confirmed") for f in faces]
+        regions = [
+            Region(f.person or "", Area.of(f.box, *size), "copied" if f.id in copied else f.state)
+            for f in faces
+        ]
         set_names = partial(writing.set_names, regions=regions, shape=Shape(*size, file.orientation))
         status = _edit(sidecar, path, set_names, dry_run=dry_run)
     except FacegraphError as error:

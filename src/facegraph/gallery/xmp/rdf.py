@@ -1,6 +1,6 @@
 """XMP's RDF, in which one value can be spelt several ways: as an attribute or an element, nested or not."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from lxml import etree
@@ -90,11 +90,15 @@ def items(array: Element | None) -> list[Element]:
     return [] if array is None else array.findall(f"*/{tag('rdf:li')}")
 
 
-def add(parent: Element, name: str, content: str | None = None) -> Element:
-    """Append an element on a line of its own, with its namespace's usual prefix if none is declared."""
-    prefix = name.split(":", maxsplit=1)[0]
-    is_declared = NAMESPACES[prefix] in parent.nsmap.values()
-    element = etree.SubElement(parent, tag(name), nsmap=None if is_declared else {prefix: NAMESPACES[prefix]})
+def add(parent: Element, name: str, content: str | None = None, *, inner: Iterable[str] = ()) -> Element:
+    """Append an element on a line of its own. It declares what its name, and those `inner` to it, still need."""
+    prefixes = {each.partition(":")[0] for each in (name, *inner)}
+    needed = {
+        prefix: NAMESPACES[prefix]
+        for prefix in sorted(prefixes)
+        if NAMESPACES[prefix] not in parent.nsmap.values()
+    }
+    element = etree.SubElement(parent, tag(name), nsmap=needed)
     element.text = content
     indent = "\n" + " " * sum(1 for _ in parent.iterancestors())
     if (before := element.getprevious()) is None:
@@ -106,7 +110,7 @@ def add(parent: Element, name: str, content: str | None = None) -> Element:
 
 
 def add_structure(parent: Element, name: str, fields: dict[str, str]) -> Element:
-    structure = add(parent, name)
+    structure = add(parent, name, inner=fields)
     structure.set(tag("rdf:parseType"), "Resource")
     for field_name, content in fields.items():
         add(structure, field_name, content)

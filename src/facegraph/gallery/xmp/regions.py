@@ -30,11 +30,15 @@ class Shape(NamedTuple):
 
 
 class Region(NamedTuple):
-    """A named face. It is not `confirmed` if facegraph wrote it for a face that it had only recognised."""
+    """A named face. If facegraph wrote it, `source` says on what ground; "copied" is from the photo's other XMP."""
 
     name: str
     area: Area
-    confirmed: bool = True
+    source: str = "confirmed"
+
+    @property
+    def confirmed(self) -> bool:
+        return self.source in ("confirmed", "copied")
 
     def repeats(self, other: "Region") -> bool:
         return self.name == other.name and self.area.agreement(other.area) > 0.5
@@ -49,15 +53,15 @@ def named_regions(packet: Element, shape: Shape, faces: Sequence[Area], label: s
     guesses -= {region.name for region in own if region.confirmed}
     regions = []
     for region in sorted(listed, key=lambda region: not any(map(region.repeats, own))):
-        confirmed = next((each.confirmed for each in own if each.repeats(region)), True)
-        regions.append(Region(region.name, region.area.upright(turn), confirmed))
+        source = next((each.source for each in own if each.repeats(region)), "confirmed")
+        regions.append(Region(region.name, region.area.upright(turn), source))
     names = {region.name for region in regions}
     for name, area, _ in microsoft:
         if name not in names:
             # Programs disagree on whether these turn with the photo, so a face that is there decides.
             readings = (area, area.upright(shape.orientation))
             best = max(readings, key=lambda each: max(map(each.agreement, faces), default=0))
-            regions.append(Region(name, best, name not in guesses))
+            regions.append(Region(name, best, "recognised" if name in guesses else "confirmed"))
     return regions
 
 
@@ -89,13 +93,12 @@ def own_regions(packet: Element) -> list[Region]:
         with suppress(ValueError, InvalidNameError):
             state, x, y, width, height, name = rdf.value(item).split(" ", 5)
             area = Area(float(x), float(y), float(width), float(height))
-            found.append(_region(name, area)._replace(confirmed=state == "confirmed"))
+            found.append(_region(name, area)._replace(source=state))
     return found
 
 
 def own_entry(region: Region) -> str:
-    state = "confirmed" if region.confirmed else "recognised"
-    return " ".join([state, *(f"{number:.6f}" for number in region.area), region.name])
+    return " ".join([region.source, *(f"{number:.6f}" for number in region.area), region.name])
 
 
 def orientation_of_regions(packet: Element, shape: Shape) -> int:

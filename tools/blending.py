@@ -108,6 +108,6 @@ class Population:
         other_grey, other_head = self.textures(photo.index(self.people) * 10 + view, plain)
         other_grey = (
             other_grey
-            * (grey[:, 28:44, 24:40].mean((1, 2)) / other_grey[:, 28:44, 24:40].mean((1, 2)))[:, None, None]
+            * (grey[:, 44:69, 38:62].mean((1, 2)) / other_grey[:, 44:69, 38:62].mean((1, 2)))[:, None, None]
         )
         return torch.lerp(grey, other_grey, outside), torch.lerp(head, other_head, outside), plain

@@ -32,17 +32,24 @@ def convolution(inputs, outputs, stride=1, size=3):
     )
 
 
-def fit(network, batch_loss, steps, rate, decay=0.05):
-    """Minimise `batch_loss()` with AdamW over one cycle of the learning rate."""
-    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=decay, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.1)
+def fit(network, batch_loss, steps, rate, decay=0.05, apart=None):
+    """Minimise `batch_loss()` over one cycle of the learning rate. AdamW gets the weights that `apart` does not."""
+    taken = set(apart.param_groups[0]["params"]) if apart else set()
+    rest = [each for each in network.parameters() if each not in taken]
+    optimisers = [torch.optim.AdamW(rest, rate, weight_decay=decay, fused=True), *([apart] if apart else [])]
+    schedules = [
+        torch.optim.lr_scheduler.OneCycleLR(
+            each, each.defaults["lr"], total_steps=steps, pct_start=0.1, cycle_momentum=each is not apart
+        )
+        for each in optimisers
+    ]
     start = time.monotonic()
     for step in range(steps):
         loss = batch_loss()
-        optimiser.zero_grad()
+        network.zero_grad()
         loss.backward()
-        optimiser.step()
-        schedule.step()
+        for each in (*optimisers, *schedules):
+            each.step()
         if step % max(steps // 10, 1) == 0:
             print(f"step {step}: loss {loss.item():.4f} after {time.monotonic() - start:.0f} s", flush=True)
     network.eval()

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
+from scipy.linalg import subspace_angles
 from scipy.ndimage import gaussian_filter
-from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from facegraph.base.arrays import unit_length
 from facegraph.features.patches import cell_map, gradient_planes, mirror_cell_map, mirror_patches, patches
 from facegraph.reference.default.patch_graph import fit_patch_graph
-from facegraph.reference.default.whitening import reference_projection, within_person_whitening
+from facegraph.reference.default.whitening import principal_span, telling_axes
 from facegraph.reference.sampling import sample_by_person
 
 
@@ -52,16 +53,35 @@ def test_mirroring_features_is_describing_the_mirror_image():
     assert mirror_cell_map(cell_map(image)) == pytest.approx(cell_map(image[:, ::-1]), abs=0.05)
 
 
-def test_the_folded_projection_is_pca_then_whitening():
+def test_the_span_holds_the_strong_axes():
     random = np.random.default_rng(0)
-    people = np.repeat(np.arange(10), 4)
-    codes = random.normal(size=(10, 200))[people] + random.normal(size=(40, 200))
-    codes -= codes.mean(axis=0)
-    new = random.normal(size=(5, 200))
-    folded = new @ reference_projection(codes, people, span=15, dimension=15, caution=0.3)
-    pca = PCA(15, svd_solver="full").fit(codes)
-    stepwise = pca.transform(new) @ within_person_whitening(pca.transform(codes), people, caution=0.3)
-    assert folded @ folded.T == pytest.approx(stepwise @ stepwise.T, rel=1e-6)
+    strong = random.normal(size=(5, 200))
+    vectors = (random.normal(size=(80, 5)) @ strong + 0.05 * random.normal(size=(80, 200))).astype(np.float32)
+    span = principal_span(vectors, 10, random)
+    assert span.T @ span == pytest.approx(np.eye(10), abs=1e-4)
+    assert subspace_angles(span, strong.T).max() < 0.02
+
+
+def test_without_strangers_or_caution_the_axes_are_fishers():
+    random = np.random.default_rng(0)
+    people = np.repeat(np.arange(10), 20)
+    vectors = random.normal(size=(10, 12))[people] + random.normal(size=(200, 12)) @ random.normal(
+        size=(12, 12)
+    )
+    axes = telling_axes(vectors, people, vectors[:0], dimension=3, caution=0, casual_share=1)
+    fishers = LinearDiscriminantAnalysis(solver="eigen").fit(vectors, people).scalings_[:, :3]
+    assert subspace_angles(axes, fishers).max() < 1e-3
+
+
+def test_what_varies_only_among_strangers_counts_less():
+    random = np.random.default_rng(0)
+    people = np.repeat(np.arange(20), 5)
+    vectors = random.normal(size=(20, 4))[people] + 0.3 * random.normal(size=(100, 4))
+    strangers = random.normal(size=(500, 4)) * [10, 1, 1, 1]
+    weights = np.linalg.norm(
+        telling_axes(vectors, people, strangers, dimension=4, caution=0.3, casual_share=0.5), axis=1
+    )
+    assert weights[0] < 0.2 * weights[1:].min()
 
 
 @pytest.mark.parametrize("seed", range(5))

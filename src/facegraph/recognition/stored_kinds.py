@@ -37,8 +37,8 @@ KINDS = {
         "vocabulary of_codes network of_rows",
     ),
     "Projection": ("reference.default.patch_graph.Projection", "mean matrix"),
-    "Vocabulary": ("reference.default.vocabulary.Vocabulary", "mean axes words"),
-    "PatchNetwork": ("features.patch_network.PatchNetwork", "onnx"),
+    "Vocabulary": ("reference.default.vocabulary.Vocabulary", "mean axes words sharpness"),
+    "PatchNetwork": ("features.patch_network.PatchNetwork", "onnx cells"),
     "ReferenceFaceGraph": (
         "reference.rfg2014.ReferenceFaceGraph",
         "matcher edges region_weights scale centralities",

@@ -105,7 +105,9 @@ def fit_experts(
         own["features"] = asked.features or "lbp"
         graph = fit_rfg2014(crops, people, yaws, **own, seed=asked.seed)
     elif "graph" in asked.experts:
-        graph = fit_patch_graph(crops, people, yaws, seed=asked.seed)
+        graph = fit_patch_graph(
+            crops, people, yaws, strangers=[face.crop for face in strangers], seed=asked.seed
+        )
     printed = {"preset": "him2009", **own} if asked.recipe == "him2009" else {}
     dense = (
         fit_dense_expert(crops, people, yaws, **printed, seed=asked.seed)

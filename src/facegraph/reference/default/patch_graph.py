@@ -1,5 +1,6 @@
 """The default recipe: a face described by its patches' likeness to the reference people's, row by row."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,15 +10,22 @@ from facegraph.base.arrays import Bytes, Floats, Integers, unit_length
 from facegraph.features.patch_network import PatchNetwork
 from facegraph.reference.default.variation import casual_copy
 from facegraph.reference.default.vocabulary import Vocabulary, fit_vocabulary
-from facegraph.reference.default.whitening import person_means, reference_projection, within_person_whitening
+from facegraph.reference.default.whitening import (
+    person_means,
+    principal_span,
+    telling_axes,
+    within_person_whitening,
+)
 from facegraph.reference.sampling import sample_by_person
 
 _MOST_SAMPLES, _MOST_PHOTOS_A_PERSON = 3000, 20
-_MOST_COPIES = 6  # casual copies of a photo, as far as the samples allow
-_LEAST_COPIED_SAMPLES = 500
-_VOCABULARY_PHOTOS = 300
-_SPAN, _DIMENSION = 1000, 256
-_CODE_CAUTION, _ROW_CAUTION = 0.3, 1.0
+# Casual copies make up for a lack of real faces. Beside enough of those, they cost several points on profiles.
+_ENOUGH_FACES, _MOST_COPIES = 200, 6
+_VOCABULARY_PHOTOS = 400
+_MOST_STRANGERS = 3000
+_SPAN, _DIMENSION = 600, 512
+_CODE_CAUTION, _ROW_CAUTION = 0.3, 2.0
+_CASUAL_SHARE = 0.5
 _ROW_SHARE = 0.4
 _COMMON_LOOKS = 64
 # The patch network's rows are centred already, as firmly as by this many reference people.
@@ -95,27 +103,43 @@ class PatchGraph:
         return np.asarray(np.interp(cosines, [cosines.min(), cosines[others].max()], [0.01, 1]) * others)
 
 
-def fit_patch_graph(crops: Bytes, people: Integers, yaws: Floats, *, seed: int) -> PatchGraph:
-    """Build the graph from (n, 100, 100) crops of people numbered 0 to N - 1."""
+def fit_patch_graph(
+    crops: Bytes, people: Integers, yaws: Floats, *, strangers: Sequence[Bytes] = (), seed: int
+) -> PatchGraph:
+    """Build the graph from (n, 100, 100) crops of people numbered 0 to N - 1.
+
+    `strangers` are crops of unlabelled casual faces. Only means over many of them, and their principal axes,
+    are kept.
+    """
     random = np.random.default_rng(seed)
-    real = sample_by_person(
-        people, random, each=_MOST_PHOTOS_A_PERSON, total=_MOST_SAMPLES - _LEAST_COPIED_SAMPLES
-    )
-    copied = np.tile(random.permutation(real), _MOST_COPIES)[: _MOST_SAMPLES - len(real)]
+    real = sample_by_person(people, random, each=_MOST_PHOTOS_A_PERSON, total=_MOST_SAMPLES)
+    casual = [strangers[row] for row in random.permutation(len(strangers))[:_MOST_STRANGERS]]
+    copied = np.tile(random.permutation(real), _MOST_COPIES)[
+        : max(_ENOUGH_FACES - len(real) - len(casual), 0)
+    ]
     samples = np.array([*crops[real], *(casual_copy(crops[row], float(yaws[row]), random) for row in copied)])
     owners = np.unique(people[np.r_[real, copied]], return_inverse=True)[1]
-
-    vocabulary = fit_vocabulary(samples[random.permutation(len(samples))[:_VOCABULARY_PHOTOS]], random)
-    codes = np.array([vocabulary.encode(crop) for crop in samples])
-    mean = codes.mean(axis=0)
-    codes -= mean
-    matrix = reference_projection(codes, owners, span=_SPAN, dimension=_DIMENSION, caution=_CODE_CAUTION)
+    everyone = np.array([*samples, *casual])
+    vocabulary = fit_vocabulary(everyone[random.permutation(len(everyone))[:_VOCABULARY_PHOTOS]], random)
 
     network = PatchNetwork.shipped()
-    rows = network(samples)
-    trust = (owners.max() + 1) / (owners.max() + 1 + _PRIOR_PEOPLE)
-    of_rows = Projection.of(
-        rows.mean(axis=0) * float(trust), within_person_whitening(rows, owners, caution=_ROW_CAUTION)
+    rows = network(everyone)
+    trust = (owners.max() + 1 + len(casual)) / (owners.max() + 1 + len(casual) + _PRIOR_PEOPLE)
+    whitening = within_person_whitening(rows[: len(samples)], owners, caution=_ROW_CAUTION)
+    of_rows = Projection.of(rows.mean(axis=0) * float(trust), whitening)
+
+    codes = np.array([vocabulary.encode(crop) for crop in everyone])
+    mean = codes.mean(axis=0)
+    codes -= mean
+    span = principal_span(codes, min(_SPAN, len(codes) // 2), random)
+    labelled, unlabelled = np.split(codes @ span, [len(samples)])
+    matrix = span @ telling_axes(
+        labelled,
+        owners,
+        unlabelled,
+        dimension=_DIMENSION - rows.shape[1],
+        caution=_CODE_CAUTION,
+        casual_share=_CASUAL_SHARE,
     )
 
     descriptor = PatchDescriptor(vocabulary, Projection.of(mean, matrix), network, of_rows)

@@ -16,7 +16,7 @@ CELLS = (4, 7)  # pixels: one fine and one coarse patch at each place
 WORDS = 16  # typical patches of each size in each row
 PATCH_DIMENSION = 40
 _PLACE_WEIGHT = 0.4
-_SHARPNESS = 16  # of a patch's soft choice among the words
+_SHARPNESS = 8.0  # of a patch's soft choice among the words
 _RARE_WORD = 0.3  # a word that few patches chose is not blown up to full length
 _CLUSTERING_ROUNDS = 8
 
@@ -28,11 +28,12 @@ class Vocabulary:
     mean: Floats
     axes: Floats
     words: Floats
+    sharpness: float = 16.0
 
     def encode(self, crop: Bytes) -> Floats:
         """The code of a grey square crop, which is also that of its mirror image."""
         embedded = _embed(_raw_patches(crop), self.mean, self.axes)
-        closeness = _closeness(self.words, embedded) * _SHARPNESS
+        closeness = _closeness(self.words, embedded) * self.sharpness
         choices = np.exp(closeness - closeness.max(axis=2, keepdims=True))
         choices /= choices.sum(axis=2, keepdims=True)
         residuals = choices @ embedded - choices.sum(axis=3, keepdims=True) * self.words
@@ -41,19 +42,19 @@ class Vocabulary:
 
 
 def fit_vocabulary(crops: Bytes, random: np.random.Generator) -> Vocabulary:
-    """PCA of the crops' patches, half whitened, then k-means in each row."""
+    """PCA of the crops' patches, whitened, then k-means in each row."""
     raw = np.concatenate([_raw_patches(crop) for crop in crops], axis=2)
     flat = raw.reshape(-1, raw.shape[-1])
     mean = flat.mean(axis=0)
     variances, axes = np.linalg.eigh((flat - mean).T @ (flat - mean) / len(flat))
-    axes = axes[:, -PATCH_DIMENSION:] / np.maximum(variances[-PATCH_DIMENSION:], 1e-9) ** 0.25
+    axes = axes[:, -PATCH_DIMENSION:] / np.maximum(variances[-PATCH_DIMENSION:], 1e-9) ** 0.5
     embedded = _embed(raw, mean, axes)
     words = embedded[:, :, random.choice(embedded.shape[2], WORDS, replace=False)]
     for _ in range(_CLUSTERING_ROUNDS):  # All rows at once, which a library's k-means does not offer.
         closeness = _closeness(words, embedded)
         members = (closeness == closeness.max(axis=2, keepdims=True)).astype(np.float32)
         words = (members @ embedded + words) / (members.sum(axis=3, keepdims=True) + 1)
-    return Vocabulary(mean, axes, words)
+    return Vocabulary(mean, axes, words, _SHARPNESS)
 
 
 def _raw_patches(crop: Bytes) -> Floats:

@@ -19,21 +19,34 @@ def within_person_whitening(vectors: Floats, people: Integers, *, caution: float
     return np.asarray(axes / np.sqrt(np.maximum(variances, 0) + caution * variances.mean() + 1e-9))
 
 
-def reference_projection(
-    codes: Floats, people: Integers, *, span: int, dimension: int, caution: float
-) -> Floats:
-    """Map a centred code to `dimension` whitened mixtures of its similarities to the (n, d) centred `codes`.
+def principal_span(vectors: Floats, count: int, random: np.random.Generator) -> Floats:
+    """(d, count) orthonormal axes that hold most of the (n, d) centred `vectors`, from one power iteration."""
+    mixtures = vectors.T @ random.standard_normal((len(vectors), count), np.float32)
+    return np.asarray(np.linalg.qr(vectors.T @ (vectors @ mixtures))[0])
 
-    The similarities are reduced to their `span` principal axes, whitened within a person, and reduced again.
-    All of that is linear, so it is folded into the one (d, dimension) matrix that is returned.
+
+def telling_axes(
+    vectors: Floats,
+    people: Integers,
+    strangers: Floats,
+    *,
+    dimension: int,
+    caution: float,
+    casual_share: float,
+) -> Floats:
+    """The (d, dimension) map under which faces differ most, for how much one person's photos differ.
+
+    Most of what varies among unlabelled `strangers` is light, pose and expression. So their covariance counts
+    among the differences of faces and, at `casual_share`, also among those of one person's photos.
     """
     from scipy.linalg import eigh
 
-    span = min(span, len(codes) // 2)
-    variances, mixtures = eigh(codes @ codes.T, driver="evd")
-    spreads = np.sqrt(np.maximum(variances[-span:], 1e-6 * variances[-1] + 1e-9))
-    principal = mixtures[:, -span:] * spreads
-    whitening = within_person_whitening(principal, people, caution=caution)
-    whitened = principal @ whitening
-    kept = np.linalg.eigh(whitened.T @ whitened)[1][:, -dimension:]
-    return np.asarray(codes.T @ (mixtures[:, -span:] / spreads @ (whitening @ kept)))
+    residuals = vectors - person_means(vectors, people)[people]
+    among_faces, within_person = np.cov(vectors.T), np.cov(residuals.T)
+    noise = within_person + (caution * within_person.diagonal().mean() + 1e-9) * np.eye(len(within_person))
+    if len(strangers) > 1:
+        casual = np.cov(strangers.T)
+        # A few strangers vary in few directions, and say little about those.
+        trust = len(strangers) / (len(strangers) + len(casual))
+        among_faces, noise = among_faces + trust * casual, noise + trust * casual_share * casual
+    return np.asarray(eigh(among_faces, noise)[1][:, -dimension:], np.float32)

@@ -1,6 +1,6 @@
 """Kill enroll, scan, forget and reindex at random times, and check the gallery after each kill. Needs fork().
 
-    python benchmarks/crashes.py --kills 200
+    python benchmarks/crashes.py --kills 250
 
 After a kill the gallery must open, hold all that was acknowledged and be of one model. After a second run it
 must equal a gallery that was never interrupted. Every other kill waits for a transaction to begin.
@@ -145,7 +145,7 @@ def check_survivor(kind, path, acknowledged, before, after):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--kills", type=int, default=250)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     chance = random.Random(arguments.seed)

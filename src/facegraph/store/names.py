@@ -29,6 +29,8 @@ def normal_name(name: str) -> str:
 def new_name(name: str) -> str:
     """The spelling under which a new person is stored."""
     name = " ".join(normal_name(name).split())
+    if {"\ufffe", "\uffff"} & set(name):  # XML cannot hold them.
+        raise InvalidNameError(f"The name {name!a} is not valid Unicode.")
     if all(unicodedata.category(character)[0] in "MZ" for character in name_key(name)):
         raise InvalidNameError(f"The name {name!a} has no visible character.")
     return name

@@ -107,7 +107,7 @@ def _keyword(array: str, name: str) -> str:
 
 def _values(packet: Element, name: str) -> list[str]:
     lone = rdf.text(packet, name)
-    return [lone] if lone else [rdf.value(item) for item in rdf.items(rdf.field(packet, name))]
+    return [rdf.value(item) for item in rdf.items(rdf.field(packet, name))] or ([lone] if lone else [])
 
 
 def _contents(packet: Element) -> list[object]:

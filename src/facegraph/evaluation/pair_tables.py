@@ -2,17 +2,16 @@
 
 import os
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from facegraph.base.tables import read_pairs
+from facegraph.base.tables import PairRow, read_pairs
 from facegraph.evaluation.datasets import DatasetError, LabelledPhoto, Pair
 
 _FOLDS = 10
-_LABELS = dict.fromkeys(("1", "1.0", "true", "yes", "same"), True) | dict.fromkeys(
-    ("0", "0.0", "false", "no", "different"), False
-)
+_WORDS = {"true": 1, "yes": 1, "same": 1, "false": 0, "no": 0, "different": 0}
 
 
 def read_labelled_pairs(table: Path) -> list[Pair]:
@@ -24,12 +23,7 @@ def read_labelled_pairs(table: Path) -> list[Pair]:
     from scipy.sparse.csgraph import connected_components
 
     rows = read_pairs(table, extra=("same", "fold"))
-    for row in rows:
-        if row.error:
-            raise DatasetError(str(row.error))
-        if row.extra["same"].lower() not in _LABELS:
-            raise DatasetError(f"{row.place}: the column same needs 1 or 0, not {row.extra['same']!r}")
-    same = np.array([_LABELS[row.extra["same"].lower()] for row in rows], bool)
+    same = np.array([_is_same(row) for row in rows], bool)
     if min(same.sum(), (~same).sum()) < 2:
         raise DatasetError(f"{table} needs at least two pairs of one person, and two of different people.")
 
@@ -50,6 +44,16 @@ def read_labelled_pairs(table: Path) -> list[Pair]:
                 f"{row.place}: called different people, though other rows make them one person"
             )
     return pairs
+
+
+def _is_same(row: PairRow) -> bool:
+    if row.error:
+        raise DatasetError(str(row.error))
+    cell = row.extra["same"]
+    with suppress(ValueError):
+        if (label := float(_WORDS.get(cell.lower(), cell))) in (0, 1):
+            return label == 1
+    raise DatasetError(f"{row.place}: the column same needs 1 or 0, not {cell!r}")
 
 
 def _folds(cells: list[str], same: list[bool], table: Path) -> list[int]:

@@ -1,5 +1,6 @@
 """Fitting `Offsets`: as small as they can be, while strangers in each set of look-alikes seldom pass."""
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -13,15 +14,15 @@ from facegraph.recognition.training.lookalikes import Lookalikes
 _MOST_CENTRES, _FACES_A_CENTRE, _LEAST_PEOPLE_A_CENTRE = 600, 13, 10
 _SHORTEST = 0.46  # of the median length of the network's output
 # The loss is least where this share of pairs passes a blurred threshold. About 1 in 1,000 pass the sharp one.
-_PASSING, _STEEPNESS, _WITHIN_REACH = 0.008, 3, 2.5
+_PASSING, _STEEPNESS, _WITHIN_REACH = 0.0035, 3, 2.5
 # Real photos are spoilt in more ways than ours, so spoilt pairs count as this much more alike.
-_SPOILT_MARGIN = 0.9
+_SPOILT_MARGIN = 0.3
 # One person who is in a set twice must not pull harder than this many faces.
 _STRONGEST_PULL = 30
 # The appearance has many numbers, which would learn the examples by heart at full weight.
 _APPEARANCE_WEIGHT = 0.35
 _NOVEL = 1.45  # times the usual novelty
-_UNITS, _STEPS, _RATE, _DECAY = 25, 350, 0.02, 0.02
+_UNITS, _STEPS, _RATE, _DECAY = 25, 350, 0.02, 0.012
 
 
 class Pairs(NamedTuple):
@@ -41,7 +42,7 @@ class Stance(NamedTuple):
 
 
 # Thousands of varied strangers show which faces are safer than the calibration's, and leave little unmeasured.
-WITH_STRANGERS, WITHOUT_STRANGERS = Stance(-0.4, 0.5), Stance(0.0, 1.0)
+WITH_STRANGERS, WITHOUT_STRANGERS = Stance(-0.2, 0.5), Stance(0.0, 1.0)
 
 
 def fit_offsets(sample: Lookalikes, fusion: Fusion, stance: Stance, seed: int) -> Offsets:
@@ -67,15 +68,16 @@ def fit_offsets(sample: Lookalikes, fusion: Fusion, stance: Stance, seed: int) -
 
 
 def _centres(sample: Lookalikes, halves: Booleans, seed: int) -> Floats:
-    from sklearn.cluster import KMeans
+    from scipy.cluster.vq import kmeans2
 
     count = int(np.clip(len(halves) // 2 // _FACES_A_CENTRE, 1, _MOST_CENTRES))
     centres = np.zeros((2, count, sample.measures.vectors.shape[1]), np.float16)
     for half, own in zip(centres, (~halves, halves), strict=True):
         vectors, people = sample.measures.vectors[own], sample.people[own]
-        found = KMeans(count, init="random", n_init=1, max_iter=12, random_state=seed).fit(vectors)
-        for number, centre in enumerate(found.cluster_centers_):
-            members = found.labels_ == number
+        with warnings.catch_warnings(action="ignore"):  # Of an empty cluster, which is filled below.
+            found, labels = kmeans2(vectors, count, iter=12, minit="points", seed=seed)
+        for number, centre in enumerate(found):
+            members = labels == number
             # The mean of a few people would describe them, so it takes in the next nearest.
             order = np.lexsort((-vectors @ centre, ~members))
             firsts = np.sort(np.unique(people[order], return_index=True)[1])[:_LEAST_PEOPLE_A_CENTRE]

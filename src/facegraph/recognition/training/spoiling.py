@@ -77,7 +77,7 @@ def _mask(random: Generator) -> Change:
 
 def _sunglasses(random: Generator) -> Change:
     width, height, power, opacity = random.uniform([13, 8, 2, 0.7], [24, 16, 6, 1.3])
-    tint = _colour(random) / 5
+    tint = _colour(random) / 7
     return _cover(tint, lambda x: _oval(np.abs(x) - 19, _EYES + 1, width, height, power), min(opacity, 1))
 
 
@@ -164,7 +164,7 @@ def _odd_tones(random: Generator) -> Change:
     return lambda pixels, _: np.interp(pixels, np.linspace(0, 255, len(levels)), levels).astype(np.float32)
 
 
-def _shadow(random: Generator) -> Change:
+def shadow(random: Generator) -> Change:
     angle, place, softness, least = random.uniform([0, -15, 2, 0.02], [2 * np.pi, 15, 20, 0.4])
     along = (_COLUMNS - _MIDDLE) * np.cos(angle) + (_ROWS - _MIDDLE) * np.sin(angle)
     light = least + (1.3 - least) / (1 + np.exp((place - along) / softness))
@@ -249,10 +249,20 @@ def _blur_and_grain(random: Generator) -> Change:
     return lambda pixels, shift: grain(blur(pixels, shift), shift)
 
 
-# In the order in which they happen: to the scene, in the lens, in the file.
+# In the order in which they happen: to the scene, in the lens, in the file. The commonest come more than once.
 SPOILERS: tuple[Callable[[Generator], Change], ...] = (
-    *(_backdrop, _hood, _mask, _sunglasses, _spectacles, _mask_and_sunglasses, _thing_in_front),
+    *(
+        _backdrop,
+        _hood,
+        _mask,
+        _sunglasses,
+        _sunglasses,
+        _sunglasses,
+        _spectacles,
+        _mask_and_sunglasses,
+        _thing_in_front,
+    ),
     *(_paint, _bars, _distortion, _camera_shake, _smoothing, _bleeding, _drawing, _odd_tones),
-    *(_shadow, _coloured_light, _glare, _blur, _blur_and_grain, _darkness, _smallness, _sharpening),
+    *(shadow, _coloured_light, _glare, _blur, _blur_and_grain, _darkness, _smallness, _sharpening),
     *(_fading, _few_tones, _screen, _grain, _blotches, _lettering, _pixelation, _compression),
 )

@@ -15,6 +15,7 @@ from facegraph.recognition.calibration import Calibration, Fusion
 from facegraph.recognition.experts import Experts, compare
 from facegraph.recognition.templates import Templates
 from facegraph.recognition.training.fusion_fitting import HeldOutPairs, fit_fusion
+from facegraph.recognition.training.spoiling import shadow
 from facegraph.reference.default.variation import cut_tightly
 from facegraph.reference.sampling import sample_by_person
 from facegraph.reference.threshold import svm_threshold
@@ -124,9 +125,10 @@ def _match(shared: tuple[Experts, list[Face]], job: tuple[int, Integers]) -> Flo
 
 
 def _spoil(face: Face, random: np.random.Generator) -> Face:
-    """The face as a tight or a small, soft photo would show it. Such faces look alike, and calibration must know."""
+    """The face as a tight, often hard-lit photo or a small, soft one would show it, for the fusion to learn from."""
     if random.random() < 0.5:
-        portrait, in_view = cut_tightly(face.portrait, random, margin=CROP_MARGIN)
+        lit = shadow(random)(face.portrait.astype(np.float32), 0) if random.random() < 0.6 else face.portrait
+        portrait, in_view = cut_tightly(lit.clip(0, 255).astype(np.uint8), random, margin=CROP_MARGIN)
         return replace(face, portrait=portrait, in_view=in_view)
     side = int(random.integers(40, 80))
     small = np.asarray(cv2.GaussianBlur(resize(face.portrait, side, side), (0, 0), 0.6), np.uint8)

@@ -201,3 +201,15 @@ def test_without_its_model_a_gallery_says_that_it_is_behind_and_later_catches_up
         assert (len(gallery.find("Grace")), "mine.npz" in str(gallery.behind)) == (1, True)
         (tmp_path / "aside.npz").rename(model)
         assert (len(gallery.find("Grace")), gallery.behind) == (3, None)
+
+
+def test_the_quick_list_of_groups_equals_the_full_one(library, face_in):
+    library.hide(face_in("grace-2"))
+    full = [
+        (group.id, [(face.id, face.path, face.box) for face in group.faces]) for group in library.groups()
+    ]
+    quick = library.group_members().items()
+    assert [(group, [tuple(face.values()) for face in faces]) for group, faces in quick] == full
+    assert [group.faces for group in library.groups(faces_each=1)] == [
+        each.faces[:1] for each in library.groups()
+    ]

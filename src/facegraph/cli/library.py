@@ -6,6 +6,7 @@ import os
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,7 +18,7 @@ from facegraph.cli import options, terminal
 from facegraph.cli.paths import check_output
 from facegraph.cli.people import existing
 from facegraph.cli.terminal import Status
-from facegraph.server.library_records import brief_group_record, find_record
+from facegraph.server.library_records import find_record, group_record
 
 if TYPE_CHECKING:
     from facegraph.gallery import Group, LibraryPhoto
@@ -53,14 +54,16 @@ def groups(
         if only:
             faces = gallery.group(only, limit=limit)
             if as_json:
-                terminal.record(brief_group_record(Group(only, faces.total, tuple(faces))))
+                terminal.record(group_record(Group(only, faces.total, tuple(faces))))
             else:
                 terminal.table(
                     ("face", "photo", "where"), ((f.id, _shown(f.path), terminal.place(f.box)) for f in faces)
                 )
         elif as_json:
             with _without_collecting():
-                _print_records(map(brief_group_record, gallery.groups(min_size=min_size, limit=limit)))
+                members = islice(gallery.group_members().items(), limit)
+                large = (item for item in members if len(item[1]) >= min_size)
+                _print_records({"group": group, "size": len(faces), "faces": faces} for group, faces in large)
         else:
             listed = gallery.groups(min_size=min_size, faces_each=_EXAMPLES, limit=limit or _GROUPS_SHOWN)
             _print_groups(listed, listed.total, gallery_path)

@@ -22,7 +22,6 @@ _STATES: dict[State, str] = {
     "hidden": "state = 3",
 }
 _IN_A_GROUP = "state = 0 AND score < :recognised"
-_MANY_GROUPS = 1000
 _PATHS = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()  # As os.fsdecode, in half the time.
 _ENROLLED = "FROM faces WHERE bucket NOT NULL"
 
@@ -71,8 +70,7 @@ class View:
             GROUP BY grp HAVING count(*) >= :least ORDER BY 2 DESC, 1"""
         sizes = self._rows(query, least=min_size)
         shown: dict[int, list[LibraryFace]] = {group: [] for group, _ in sizes[self._page]}
-        # Reading the table straight through is quicker than its index, for most of the groups.
-        chosen = f"{'+' * (len(shown) > _MANY_GROUPS)}grp {_among('groups')} AND {_IN_A_GROUP}"
+        chosen = f"grp {_among('groups')} AND {_IN_A_GROUP}"
         if faces_each is not None:
             chosen = f"""face IN (SELECT face FROM (
                 SELECT face, row_number() OVER (PARTITION BY grp ORDER BY face) AS place FROM sightings
@@ -81,6 +79,17 @@ class View:
             shown[group].append(face)
         groups = (Group(f"g{group}", size, tuple(sorted(shown[group]))) for group, size in sizes[self._page])
         return Page(groups, len(sizes))
+
+    def group_members(self) -> dict[str, list[dict[str, Any]]]:
+        query = f"""SELECT grp, face, path, x, y, sightings.width, sightings.height
+            FROM sightings NOT INDEXED CROSS JOIN photos ON photos.id = photo WHERE grp NOT NULL AND {_IN_A_GROUP}"""
+        members = defaultdict(list)
+        for row in self._connection.execute(query, self._judgement._asdict()):
+            members[row[0]].append({"id": row[1], "path": row[2] and row[2].decode(*_PATHS), "box": row[3:]})
+        return {
+            f"g{group}": members[group]
+            for group in sorted(members, key=lambda each: (-len(members[each]), each))
+        }
 
     def group(self, group: int) -> Page[LibraryFace]:
         if not self._rows("SELECT 1 FROM sightings WHERE grp = :id LIMIT 1", id=group):

@@ -30,12 +30,6 @@ def group_record(group: "Group") -> dict[str, Any]:
     return {"group": group.id, "size": group.size, "faces": list(map(face_record, group.faces))}
 
 
-def brief_group_record(group: "Group") -> dict[str, Any]:
-    """For a list of all groups, where the other fields would double the time."""
-    faces = [{"id": face.id, "path": face.path, "box": face.box} for face in group.faces]
-    return {"group": group.id, "size": group.size, "faces": faces}
-
-
 def find_record(photo: "LibraryPhoto") -> dict[str, Any]:
     return photo._asdict() | {"faces": list(map(face_record, photo.faces))}
 

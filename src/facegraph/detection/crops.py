@@ -3,10 +3,11 @@
 import math
 
 from facegraph.detection.canvas import Canvas, Frame
-from facegraph.detection.confirmation import SURE, examine, other_rolls
+from facegraph.detection.confirmation import other_rolls
 from facegraph.detection.framing import SURE_FRAMING, Framing, polish, settle, step
 from facegraph.detection.judge import look
 from facegraph.detection.proposal import Detector, Proposal
+from facegraph.detection.verdict import SURE, examine
 
 _DOUBTFUL_FRAMING = -2.5
 # The user's word makes a face likelier, and few places are tried.
@@ -39,7 +40,7 @@ def frame_the_crop(canvas: Canvas, detector: Detector) -> Framing:
     proposals = [each for each in detector.propose(canvas, whole.size / 4) if fills_the_photo(each.frame)][:4]
     rolled = next((other_rolls(canvas, each) for each in proposals if each.any_roll), [])
     for proposal in [Proposal(whole, _WHOLE_SUPPORT), *proposals, *rolled]:
-        other = examine(canvas, proposal, detector, _PRIOR)
+        other = examine(canvas, proposal, detector, prior=_PRIOR)
         if other and fills_the_photo(other.frame) and other.confidence > best.confidence:
             best = other
             if best.confidence > SURE:

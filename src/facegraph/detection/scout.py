@@ -23,7 +23,7 @@ _TILE_ROWS = 16  # of windows: the network's layers then stay in the processor's
 _DIRECTIONS = np.exp(2j * np.pi * np.arange(ROLLS) / ROLLS)
 _LOGARITHMS = np.log(np.arange(256, dtype=np.float32) / 100 + 0.12)
 _STRIP_WINDOWS = 64
-_FAINT_LOG_ODDS, _LEAST_LOG_ODDS, _STRONG_LOG_ODDS = 0.0, 1.0, 2.0
+_FAINT_LOG_ODDS, _LEAST_LOG_ODDS, _STRONG_LOG_ODDS = 0.0, 1.0, 2.5
 _ANY_ROLL = 1 / 5  # of the shorter side
 
 
@@ -100,14 +100,15 @@ def _scan_level(canvas: Canvas, level: Bytes, least: float) -> Iterator[tuple[Fr
 
 
 def screen(canvas: Canvas, centres: Floats, sizes: Floats) -> list[Frame]:
-    """The frames of the likely faces among many small upright boxes, at a tenth of the judge's cost."""
+    """The frames of the likely upright faces among many small upright boxes, at a tenth of the judge's cost."""
     frames = []
     for start in range(0, len(sizes), _STRIP_WINDOWS):
         rows = slice(start, start + _STRIP_WINDOWS)
         answers = _answers(canvas.strip(centres[rows], sizes[rows] * _WINDOW / _FACE, _WINDOW))
         for cell, (shift, side), _ in _hits(answers[:, :: _WINDOW // _STRIDE], _FAINT_LOG_ODDS):
-            size = float(sizes[start + cell])
-            frames.append(Frame(complex(*centres[start + cell]) + shift * size, side * size))
+            if side.real > abs(side) / 2:
+                size = float(sizes[start + cell])
+                frames.append(Frame(complex(*centres[start + cell]) + shift * size, side * size))
     return frames
 
 

@@ -24,7 +24,7 @@ _SMALLEST_PIXELS = 12.8
 _WHOLE_PIXELS = 640  # A photo up to this long is searched as it is.
 _LARGEST_PIXELS = 270  # YuNet is less sure of larger faces, so a picture that can hold one is also reduced.
 _TILE, _TILE_OVERLAP = 736, 96
-_LISTED_SCORE, _PROPOSED_SCORE = 0.3, 0.4
+_LISTED_SCORE, _PROPOSED_SCORE, _ROLLED_SCORE = 0.3, 0.4, 0.55
 # A score's worth in log-odds. Dogs and monkeys reach 0.88, and most people 0.91.
 _SCORES, _SUPPORTS = (0.4, 0.6, 0.8, 0.88, 0.91, 0.95), (-6, -3.5, 0, 1.5, 5, 7)
 # Under this size YuNet goes by the body as much as by the face, and scores a head without one near 0.
@@ -45,7 +45,8 @@ class YuNet:
         proposals = list(self._propose_at(canvas, scale, with_faint=smallest * scale < _FAINT_PIXELS))
         while canvas.whole.size * scale > _TILE or canvas.shorter_side * scale > _LARGEST_PIXELS:
             scale /= 4
-            proposals += self._propose_at(canvas, scale, with_faint=False)
+            coarse = self._propose_at(canvas, scale, with_faint=False)
+            proposals += (each for each in coarse if each.frame.size * scale > _FAINT_PIXELS)
         proposals.sort(key=lambda proposal: (proposal.rough, -proposal.support))
         return proposals + large_faces(canvas, smallest)
 
@@ -59,9 +60,8 @@ class YuNet:
                 (centre, side), yaw = _frame_and_yaw(row[:14])
                 if columns.holds(centre.real, abs(side)) and rows.holds(centre.imag, abs(side)):
                     frame = Frame((corner + centre) / scale, side / scale)
-                    yield Proposal(
-                        frame, _support(row[14]), yaw, rough=False, any_roll=is_large(canvas, frame)
-                    )
+                    any_roll = bool(row[14] > _ROLLED_SCORE) and is_large(canvas, frame)
+                    yield Proposal(frame, _support(row[14]), yaw, rough=False, any_roll=any_roll)
             if with_faint:
                 centres, sizes = cells.faint_boxes()
                 for frame in screen(

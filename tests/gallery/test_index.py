@@ -144,3 +144,22 @@ def test_a_gallery_that_cannot_be_written_is_searched_without_its_index(large, p
 def test_a_long_list_of_candidates_is_not_cut_short(large, photos, top):
     (match,) = large.identify(photos["Grace"][2], top=top, method="graph")
     assert len(match.candidates) == min(top, CROWD + 2)
+
+
+@pytest.mark.parametrize("width", [128, 129, 512])
+def test_a_fine_code_scores_within_its_stated_error(builtin, crowd, width):
+    chance = np.random.default_rng(width)
+    faces = crowd[:1024].widened()
+    spreads = np.linspace(0.5, 1.5, width)
+    faces.parts["graph"] = unit_length(chance.standard_normal((1024, width)) * spreads).astype(np.float32)
+    faces.parts["offset"][:] = chance.random((1024, 1))
+    book = codebook.Codebook.fit(builtin, faces, np.arange(1024))
+    block = np.frombuffer(book.encode(builtin, faces, np.arange(1024), 1024), np.uint8)
+    linear = book.linear_score(builtin)
+    vector = linear.queries(faces[0])[0]
+
+    query = book.query(vector)
+    scores = book.fine_scores(query, block[1024 * book.coarse_bytes :].reshape(1024, book.fine_bytes))
+
+    errors = (scores - (linear.faces(faces) - book.mean) @ vector)[1:]
+    assert np.sqrt(np.mean(errors**2)) == pytest.approx(query.fine_error, rel=0.2)

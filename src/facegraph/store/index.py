@@ -17,7 +17,7 @@ from facegraph.store.codebook import Codebook, codes_of
 from facegraph.store.schema import BLOCK_FACES
 
 # The scan keeps the first number of faces, and the second unless the best stands this many errors above them all.
-SCAN_LENGTHS, COARSE_MARGIN = (250, 4000), 4.2
+SCAN_LENGTHS, COARSE_MARGIN = (100, 8000), 3.7
 # Of those, the ones whose fine codes are within this many errors of the best are worth an exact score.
 FINE_MARGIN, MOST = 3.5, 200
 TRAINING_FACES = 8192

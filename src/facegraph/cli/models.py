@@ -37,9 +37,8 @@ def pull(
 
     with terminal.progress_bars() as progress:
         folder = weights.pull(name, source, progress)
-    text = (
-        f"Pulled {name} into {folder}. It is now the default; move a gallery to it with `facegraph reindex`."
-    )
+    advice = " It is now the default; move a builtin gallery to it with `facegraph reindex`."
+    text = f"Pulled {name} into {folder}.{advice if name == 'pretrained' else ''}"
     terminal.result(text, {"name": name, "folder": str(folder)}, as_json=as_json)
 
 

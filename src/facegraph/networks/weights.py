@@ -88,7 +88,7 @@ DLIB = WeightFile(
     licence="public domain",
     converter="facegraph.networks.dlib_onnx",
 )
-PULLS = {"pretrained": (YUNET, SFACE, DLIB), "dlib": (YUNET, DLIB)}
+PULLS = {"pretrained": (YUNET, SFACE), "dlib": (YUNET, DLIB)}
 
 
 @cache

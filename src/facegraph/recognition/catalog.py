@@ -11,8 +11,8 @@ from facegraph.recognition import model_file
 from facegraph.recognition.model import Model
 
 SHIPPED = {
-    "builtin": "Viola-Jones, the reference graph and the dense matcher; needs no download",
-    "pretrained": "YuNet, dlib's face network, the reference graph and the dense matcher, fused",
+    "builtin": "The reference graph and the dense matcher; needs no download",
+    "pretrained": "YuNet and the face network SFace; far more accurate on everyday photos",
 }
 
 

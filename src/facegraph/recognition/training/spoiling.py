@@ -249,7 +249,7 @@ def _blur_and_grain(random: Generator) -> Change:
     return lambda pixels, shift: grain(blur(pixels, shift), shift)
 
 
-# In the order in which they happen: to the scene, in the lens, in the file. The commonest come more than once.
+# In the order in which they happen: to the scene, in the lens, in the file. The commonest are repeated.
 SPOILERS: tuple[Callable[[Generator], Change], ...] = (
     *(
         _backdrop,

@@ -219,6 +219,13 @@ def test_the_people_of_ordinary_photos_are_found_and_nothing_else(photos_dir, de
     assert {name: len(find_faces(read_photo(photos_dir / name), detector)) for name in expected} == expected
 
 
+def test_dogs_are_not_people(photos_dir, detector):
+    names = ("*_terrier-*", "*_spaniel-*", "*_retriever-*", "*hound-*")
+    dogs = [path for name in names for path in photos_dir.glob(f"things/{name}")]
+    assert len(dogs) > 30
+    assert [path.name for path in dogs if find_faces(read_photo(path), detector)] == []
+
+
 def test_a_profiles_box_holds_its_eye_and_nose(faces_dir, pretrained):
     for path in sorted(faces_dir.glob("london/*_profile/*.jpg"))[1::40]:
         (face,) = pretrained.analyse(path)

@@ -34,9 +34,10 @@ class Canvas:
     """An RGB photo with its halvings, which are made as they are needed."""
 
     def __init__(self, photo: Bytes) -> None:
-        self.height, self.width = photo.shape[:2]
+        self.height: int = photo.shape[0]
+        self.width: int = photo.shape[1]
         self.shorter_side = min(self.width, self.height)
-        self.whole = Frame(complex(self.width, self.height) / 2, max(self.width, self.height))
+        self.whole: Frame = Frame(complex(self.width, self.height) / 2, max(self.width, self.height))
         self._levels = {0: photo}
 
     def reduced(self, scale: float) -> Bytes:

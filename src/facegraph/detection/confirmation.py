@@ -42,6 +42,8 @@ def confirm(
             if framing.confidence > SURE:
                 sure.append(framing.frame)
                 subject = max(subject, prominence(framing.frame.size, canvas.off_centre(framing.frame)))
+    if not sure:
+        return [each for each in found if each.confidence > detector.least_alone]
     return [each for each in found if not subject_only or each.frame.size >= _RIVAL * subject]
 
 

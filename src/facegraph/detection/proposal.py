@@ -26,6 +26,10 @@ class Detector(Protocol):
     def repeats_edge(self) -> bool:
         """Whether a portrait continues the photo's edge outwards, or is black there."""
 
+    @property
+    def least_alone(self) -> float:
+        """The log-odds that a face needs in a photo with no sure one, where a doubtful one is often a dog's."""
+
     def propose(self, canvas: Canvas, smallest: float) -> list[Proposal]:
         """Places of faces of `smallest` pixels or more, likeliest first."""
 

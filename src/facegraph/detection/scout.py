@@ -32,12 +32,15 @@ class Scout:
     """The detector that comes in the wheel. It gives no landmarks."""
 
     repeats_edge = True  # A black edge would give the patches of the papers' methods strong false gradients.
+    least_alone = 1.0
 
     def propose(self, canvas: Canvas, smallest: float) -> list[Proposal]:
         hits = scan(canvas, smallest, _FAINT_LOG_ODDS)
         proposals = [_proposal(canvas, *hit) for hit in hits if hit[1] > _LEAST_LOG_ODDS]
         # Most faces are upright, whatever roll the scout saw, and there are few large windows to try again.
-        upright = (Frame(frame.centre, frame.size) for frame, _ in hits if is_large(canvas, frame))
+        upright = [Frame(frame.centre, frame.size) for frame, _ in hits if is_large(canvas, frame)]
+        if canvas.shorter_side >= smallest:  # The photo may be one tight crop.
+            upright.append(Frame(canvas.whole.centre, canvas.shorter_side * 0.9))
         return proposals + [_proposal(canvas, frame, _LEAST_LOG_ODDS) for frame in upright]
 
     def second_opinion(self, canvas: Canvas, frame: Frame) -> float:
@@ -61,7 +64,7 @@ def _proposal(canvas: Canvas, frame: Frame, log_odds: float) -> Proposal:
 
 def is_large(canvas: Canvas, frame: Frame) -> bool:
     """Whether the face may be large enough to be sought at any roll."""
-    return frame.size > canvas.shorter_side * _ANY_ROLL * 0.7
+    return bool(frame.size > canvas.shorter_side * _ANY_ROLL * 0.7)
 
 
 def window_support(canvas: Canvas, frame: Frame) -> float:

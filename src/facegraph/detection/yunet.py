@@ -39,6 +39,7 @@ class YuNet:
 
     weights: Path | bytes
     repeats_edge = False  # SFace learnt on black margins, and finds all faces with streaked ones alike.
+    least_alone = 2.0
 
     def propose(self, canvas: Canvas, smallest: float) -> list[Proposal]:
         scale = min(max(_SMALLEST_PIXELS / smallest, _WHOLE_PIXELS / canvas.whole.size), 1)

@@ -10,8 +10,6 @@ from facegraph.images.reading import (
     read_photo,
 )
 
-read_preview = read_photo
-
 __all__ = [
     "NamedBytes",
     "Photo",
@@ -20,5 +18,4 @@ __all__ = [
     "is_photo",
     "photo_label",
     "read_photo",
-    "read_preview",
 ]

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Callable, Iterator
-from typing import IO
+from typing import IO, BinaryIO, cast
 
 from PIL import ExifTags, TiffImagePlugin
 
@@ -60,7 +60,7 @@ def develop(file: IO[bytes], admit: Callable[[int, int], None]) -> Bytes:
     file.seek(0)
     try:
         with rawpy.RawPy() as raw:
-            raw.open_buffer(file)
+            raw.open_buffer(cast(BinaryIO, file))
             admit(raw.sizes.raw_width, raw.sizes.raw_height)
             # LibRaw would guess a missing white balance from the scene, and blow out a hundredth of the pixels.
             has_balance = min(raw.camera_whitebalance[:3]) > 0

@@ -32,6 +32,9 @@ People = StrPath | Mapping[str, Sequence[Photo]]
 LEAST_PEOPLE, LEAST_PHOTOS = 10, 2
 LEAST_STRANGERS = 200
 _MEASURED_TAIL_STRETCH = 1.15  # Offsets that strangers have taught take the look-alikes out of the tail.
+# Without a network, whatever two photos share looks like a shared feature: a lamp, a backdrop, a hand.
+# No one face shows that, so a model that is meant for settings that it has not seen asks more of every pair.
+_MARGIN_IN_OTHER_SETTINGS = 1.6
 _FOLDS = 3
 _USUALLY_DETECTED = 0.8
 
@@ -118,7 +121,9 @@ def train_on_faces(faces: Sequence[Face], people: Sequence[str], **options: Any)
         collections.append(
             [hold_out(experts, others, other_numbers, share=1, stage="Calibrating", **running)]
         )
-    calibration = calibrate(collections)
+    calibration = calibrate(collections, has_network=bool(experts.network))
+    if not experts.network and (strangers or asked.calibrate_on is not None):
+        calibration = replace(calibration, margin=_MARGIN_IN_OTHER_SETTINGS)
     # The reference people are one more kind of look-alikes, since they often share a camera and a room.
     kind_numbers = np.r_[np.zeros_like(numbers), np.unique(kinds, return_inverse=True)[1] + 1]
     crowd = [*faces, *strangers], kind_numbers, np.r_[numbers, len(labels) + np.arange(len(strangers))]

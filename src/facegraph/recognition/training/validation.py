@@ -24,7 +24,8 @@ from facegraph.reference.threshold import svm_threshold
 _MOST_FACES, _MOST_FACES_A_PERSON = 2000, 16
 _DENSE_PROBES, _DENSE_PARTNERS = 600, 12
 _SPOILT_SHARE = 0.25
-_LEAST_DENSE_GAIN = 0.07  # The second look costs milliseconds a pair, and most of a second to load.
+# The second look costs milliseconds a pair, and most of a second to load. It must cut the loss by this share.
+_LEAST_DENSE_GAIN = {True: 0.07, False: 0.03}  # by whether there is a network
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,7 @@ def hold_out(
     return Round(people, len(real), templates.conditions, all_scores, dense, np.triu(different_photos))
 
 
-def calibrate(collections: Sequence[Sequence[Round]]) -> Calibration:
+def calibrate(collections: Sequence[Sequence[Round]], *, has_network: bool) -> Calibration:
     """Fit the three fusions to the rounds of one or more collections of photos."""
     first = fit_fusion(
         [_pairs(rounds, [each.scores for each in rounds], dense=False) for rounds in collections]
@@ -89,7 +90,7 @@ def calibrate(collections: Sequence[Sequence[Round]]) -> Calibration:
         for rounds in collections
     ]
     alone = [replace(trials, scores=trials.scores[:, 1:]) for trials in both]
-    return Calibration(first, fit_fusion(alone), fit_fusion(both, least_gain=_LEAST_DENSE_GAIN))
+    return Calibration(first, fit_fusion(alone), fit_fusion(both, least_gain=_LEAST_DENSE_GAIN[has_network]))
 
 
 def summarise(rounds: Sequence[Round], calibration: Calibration) -> dict[str, float]:

@@ -55,7 +55,8 @@ class Bench(argparse.Namespace):
             self.scratch / "known.db",
         )
         run(*self.peer, "enroll", theirs, known)
-        run(*FACEGRAPH, "enroll", ours, known, "--model", "pretrained", "--json")
+        # As crops, so that both sides take the central face, and no photo is refused for its bystanders.
+        run(*FACEGRAPH, "enroll", ours, known, "--cropped", "--model", "pretrained", "--json")
         return theirs, ours
 
 
@@ -199,7 +200,7 @@ def enrolling(bench):
 
 def memory(bench):
     records = run(
-        *INSIDE, "repeat", bench.faces / "lfw", bench.scratch / "repeat.db", bench.sized(10_000)
+        *INSIDE, "repeat", bench.faces / "lfw", bench.scratch / "repeat.db", bench.sized(5000)
     ).records
     header = ("calls", *(f"{record['calls']:,}" for record in records))
     table(

@@ -94,7 +94,7 @@ def test_sideways_without_exif(gallery, grace, quarter_turns):
 @pytest.mark.parametrize("cropped", [False, True])
 @each_detector
 def test_tight_crop(gallery, grace, cropped):
-    assert_grace_at(gallery.identify(grace[130:335, 175:355], cropped=cropped), GRACE_NOSE - (175, 130))
+    assert_grace_at(gallery.identify(grace[110:340, 165:365], cropped=cropped), GRACE_NOSE - (165, 110))
 
 
 @each_detector

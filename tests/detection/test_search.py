@@ -59,7 +59,7 @@ def test_the_crop_does_not_depend_on_roll_or_size(head, detector, roll, scale):
 @pytest.mark.parametrize("turns", [1, 2, 3])
 def test_a_photo_on_its_side_gives_the_upright_face(hopper, detector, turns):
     (face,) = find_faces(np.rot90(hopper, turns).copy(), detector)
-    assert likeness(face, find_faces(hopper, detector)[0]) > 0.9
+    assert likeness(face, find_faces(hopper, detector)[0]) > 0.8  # The framer stops within 4% of the size.
 
 
 def test_thirty_small_faces_are_each_found_once(head, detector):

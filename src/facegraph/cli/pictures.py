@@ -1,6 +1,8 @@
 """Pictures that commands write: photos with named boxes, and one face cut from a group photo."""
 
+import functools
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
@@ -17,10 +19,6 @@ _CUT_MARGIN = 0.4  # Of the face's size, on each side: enough to find the face a
 
 
 def with_named_boxes(photo: Path, matches: Sequence[Match]) -> Image.Image:
-    import matplotlib
-
-    # Pillow's own font covers few scripts.
-    font_file = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")
     image = Image.fromarray(read_photo(photo))
     draw = ImageDraw.Draw(image)
     for match in matches:
@@ -28,7 +26,7 @@ def with_named_boxes(photo: Path, matches: Sequence[Match]) -> Image.Image:
         label, colour = _caption(match)
         draw.rectangle((x, y, x + width, y + height), outline=colour, width=max(2, width // 50))
 
-        font = ImageFont.truetype(font_file, max(12, width // 8))
+        font = ImageFont.truetype(_font_file(label), max(12, width // 8, min(image.size) // 60))
         _, _, label_width, label_height = font.getbbox(f" {label} ", anchor="la")
         left = max(0, min(x, image.width - label_width))
         top = min(y + height, image.height - label_height - 3)
@@ -58,6 +56,30 @@ def _caption(match: Match) -> tuple[str, str]:
     if match.person:
         return match.person, _KNOWN_COLOUR
     return (f"{match.suggestion}?", _SUGGESTED_COLOUR) if match.suggestion else ("unknown", _UNKNOWN_COLOUR)
+
+
+@functools.cache
+def _font_file(text: str) -> str:
+    """Matplotlib's font, or for a script that it lacks, such as Chinese, one of the system's."""
+    import matplotlib
+
+    usual = str(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"))
+    if text.isascii() or _covers(usual, text):
+        return usual
+    from matplotlib import font_manager
+
+    # Apple's LastResort claims every character, and draws a box for each.
+    others = (file for file in sorted(font_manager.findSystemFonts()) if "LastResort" not in file)
+    return next((file for file in others if _covers(file, text)), usual)
+
+
+def _covers(font_file: str, text: str) -> bool:
+    from matplotlib.ft2font import FT2Font
+
+    with suppress(OSError, RuntimeError):
+        font = FT2Font(font_file)
+        return font.scalable and all(font.get_char_index(ord(character)) for character in text)
+    return False
 
 
 def _region(box: Box, margin: int = 0) -> tuple[slice, slice]:

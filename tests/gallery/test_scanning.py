@@ -1,5 +1,6 @@
 import os
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -7,8 +8,11 @@ import pytest
 from PIL import ExifTags, Image
 
 import facegraph
+from facegraph.detection.face import Box, Face
 from facegraph.errors import GalleryError
 from facegraph.gallery import Gallery, inspection, listing, scanning
+from facegraph.store import crops, sightings
+from facegraph.store.database import Database
 
 GRACE = {"both": "recognised", "grace-1": "confirmed", "grace-2": "recognised"}
 
@@ -233,3 +237,14 @@ def test_a_forgotten_person_is_erased_and_no_scan_brings_them_back(named, album,
     (tmp_path / "aside.jpg").rename(album / "back.jpg")
     scan(named, again=True)
     assert (named.summary().faces, [group.size for group in named.groups()]) == (3, [3])
+
+
+@pytest.mark.parametrize("template_bytes", [268, 1036])
+def test_even_a_noisy_face_takes_under_10_kb(builtin, tmp_path, template_bytes):
+    noise = np.random.default_rng(0).integers(0, 256, (160, 160, 3), np.uint8)
+    template = bytes(template_bytes)
+    crop = crops.pack_small(Face(Box(0, 0, 99, 99), noise, 0, np.ones((5, 2)) / 3), template, builtin)
+    with closing(Database(tmp_path / "new.db")) as database, database.writing(create=True) as connection:
+        for photo in range(500):
+            sightings.add(connection, photo, Box(0, 0, 99, 99), crop, template, None)
+    assert database.path.stat().st_size / 500 < 9500  # The rest is for its photo's rows.

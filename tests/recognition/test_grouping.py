@@ -51,5 +51,5 @@ def test_strangers_under_one_light_are_kept_apart(builtin, faces_dir):
 def test_a_larger_collection_asks_more_of_a_pair_and_less_of_a_face_that_joins_many(builtin):
     small, large = (joining_threshold(builtin, faces) for faces in (20, 100_000))
     assert small(1, 1) == small(1, 10) == pytest.approx(builtin.scorer.threshold(0.001))
-    assert builtin.scorer.search_rate(large(1, 1), 100_000) == pytest.approx(0.05, rel=0.1)
+    assert builtin.scorer.rate(large(1, 1)) == pytest.approx(0.001 * 250 / 100_000, rel=0.1)
     assert small(1, 1) <= large(1, 500) < large(1, 5) < large(1, 1) == large(500, 500)

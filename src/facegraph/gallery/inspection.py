@@ -108,7 +108,10 @@ def _inspect(
         if at not in paired:
             faces += _face_in(model, pixels, region.area.box(width, height))
 
-    found = [Found(f.box, pack_small(f, model), model.pack(f.template)[0], f.reason) for f in faces]
+    found = []
+    for face in faces:
+        (template,) = model.pack(face.template)
+        found.append(Found(face.box, pack_small(face, template, model), template, face.reason))
     taken = next(filter(None, dates), metadata.taken)
     digest = hashlib.sha256(content).digest()
     return Inspection(

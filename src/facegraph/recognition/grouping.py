@@ -22,9 +22,9 @@ from facegraph.recognition.linkage import Threshold, link_by_average
 from facegraph.recognition.model import Model
 from facegraph.recognition.templates import Templates
 
-# Each face is a chance for a stranger to join it. Past this many, the rate for each falls in proportion, so that
-# at the default rate 1 stranger in 20 is put with somebody, however large the collection.
-_FACES_AT_FULL_RATE = 50
+# Each face is a chance for a stranger to join it. Past this many, the rate for each falls in proportion, so
+# that a larger collection mixes no larger a share of its people. Chosen on CFP's people among FairFace's.
+_FACES_AT_FULL_RATE = 250
 # The share of the variance of strangers' scores that averaging over one side's photos leaves. Measured on CFP.
 _LASTING_VARIANCE = 0.7
 

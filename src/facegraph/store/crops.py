@@ -18,10 +18,10 @@ from facegraph.recognition.model import Model
 _QUICK_PNG = [cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_HUFFMAN_ONLY]
 if hasattr(cv2, "IMWRITE_PNG_FILTER"):
     _QUICK_PNG += [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_AVG]
-# With its row's other columns, a crop of this size takes a page and a half of the file, and one larger takes two.
-SMALL_CROP_BYTES = 5700
+# With its row's other columns, a crop takes two pages of the file; beside a long template, one and a half.
+_CROP_BYTES, _TIGHT_CROP_BYTES, _LONG_TEMPLATE_BYTES = 7700, 5700, 512
 _FORMATS = ["PNG", "JPEG"]
-_QUALITIES = (88, 80, 68, 50, 30, 10)
+_QUALITIES = (92, 88, 80, 68, 50, 30, 10)
 
 
 class Origin(NamedTuple):
@@ -49,14 +49,15 @@ def pack(face: Face, origin: Origin, model: Model) -> StoredFace:
     return StoredFace(*origin, model.identity, json.dumps(_geometry(face, 16)), png.tobytes())
 
 
-def pack_small(face: Face, model: Model) -> StoredFace:
-    """A scanned face, as the best JPEG that fits. Its origin is in the table of photos."""
+def pack_small(face: Face, template: bytes, model: Model) -> StoredFace:
+    """A scanned face, as the best JPEG that keeps it under 10 kB on disk. Its origin is in the table of photos."""
     pixels = cv2.cvtColor(face.portrait, cv2.COLOR_RGB2BGR)
+    room = _TIGHT_CROP_BYTES if len(template) > _LONG_TEMPLATE_BYTES else _CROP_BYTES
     for quality in _QUALITIES:
         _, jpeg = cv2.imencode(
             ".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
         )
-        if len(jpeg) <= SMALL_CROP_BYTES:
+        if len(jpeg) <= room:
             break
     geometry = json.dumps(_geometry(face, 3), separators=(",", ":"))
     return StoredFace("", 1, None, model.identity, geometry, jpeg.tobytes())

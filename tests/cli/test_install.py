@@ -1,4 +1,4 @@
-"""The whole job, once a model. CI also runs this on the lowest versions allowed, and on plain OpenCV."""
+"""The whole job, with each shipped model. CI also runs this on the lowest versions allowed, and on plain OpenCV."""
 
 from pathlib import Path
 

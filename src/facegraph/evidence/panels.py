@@ -103,7 +103,7 @@ def draw_agreement(axes: Axes, findings: Findings) -> None:
     weight = nearness @ weights
     agreement = nearness @ (weights * findings.matches.agreement) / (weight + 1e-9)
     # Strong colour only where a part is both decisive and heavily weighted.
-    strength = np.clip(agreement * 2.5, -1, 1) * np.clip(2 * weight / weight.max(), 0, 1)
+    strength = np.clip(agreement * 2, -0.7, 0.7) * np.clip(2 * weight / weight.max(), 0, 1)
     _show(axes, _tinted(findings.faces[base].crop, strength), "AB"[base])
 
 

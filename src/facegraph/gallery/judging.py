@@ -109,24 +109,24 @@ def _score(
     if not len(owners):
         return []
     starts = np.flatnonzero(np.diff(owners, prepend=-1))
-    query = """SELECT face, iif(state, NULL, photo), template FROM sightings JOIN templates USING (face)
+    query = """SELECT face, iif(state, NULL, photo), template, iif(state, person, NULL) FROM sightings JOIN templates USING (face)
         WHERE face > ? AND face <= ? AND reason IS NULL"""
     rows, touched = connection.execute(query, span), []
     while batch := rows.fetchmany(min(_FACES_AT_ONCE, _SCORES_AT_ONCE // len(owners) + 1)):
         scores = model.scorer.scores(model.unpack([row[2] for row in batch]), prototypes)
         best = np.maximum.reduceat(scores, starts, axis=1)
         at, person = np.nonzero(best >= floor)
-        found = [batch[row] for row in at.tolist()]
+        found = [
+            (owner, batch[row], score)
+            for row, owner, score in zip(
+                at.tolist(), owners[starts[person]].tolist(), best[at, person].tolist(), strict=True
+            )
+            if owner != batch[row][3]  # If a face stops being that person's evidence, they are scored again.
+        ]
         connection.executemany(
-            "INSERT INTO candidates VALUES (?, ?, ?)",
-            zip(
-                owners[starts[person]].tolist(),
-                (row[0] for row in found),
-                best[at, person].tolist(),
-                strict=True,
-            ),
+            "INSERT INTO candidates VALUES (?, ?, ?)", ((owner, row[0], score) for owner, row, score in found)
         )
-        touched += [row[1] for row in found if row[1]]
+        touched += [row[1] for _, row, _ in found if row[1]]
     return touched
 
 

@@ -5,6 +5,7 @@ import pytest
 from onnx import numpy_helper
 
 from facegraph.base.runtime import Network
+from facegraph.networks import sface_graph
 from facegraph.networks.alignment import arcface_chip
 from facegraph.networks.sface_onnx import prepare
 
@@ -72,3 +73,9 @@ def test_no_sum_of_two_neighbouring_products_can_overflow_16_bits(prepared):
         pairs = matrix.reshape(-1, 2)
         assert 255 * pairs.clip(min=0).sum(axis=1).max() < 2**15
         assert 255 * pairs.clip(max=0).sum(axis=1).min() >= -(2**15)
+
+
+def test_the_form_for_an_older_onnxruntime_gives_the_same_vectors(published, prepared, faces, monkeypatch):
+    monkeypatch.setattr(sface_graph, "compares_bytes", lambda: False)
+
+    np.testing.assert_array_equal(Network(prepare(published)).batch(faces), Network(prepared).batch(faces))

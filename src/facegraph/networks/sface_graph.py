@@ -4,6 +4,7 @@ onnxruntime's own PRelu takes as long as all the convolutions, and has no intege
 written as two convolutions, of which the sum or the larger is taken.
 """
 
+from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ import numpy as np
 from onnx import TensorProto
 
 from facegraph.base.arrays import Floats
+from facegraph.base.runtime import Network
 from facegraph.networks.onnx_graph import OnnxGraph
 from facegraph.networks.sface_layers import MID_GREY, Layer, SFace
 
@@ -98,7 +100,23 @@ def _integer_layer(graph: OnnxGraph, maps: str, layer: Layer, before: _Levels, a
     else:
         each = np.full((channels, 1, 1, 1), 127)
         sloped = convolve(plain, 0, each, slopes / 127, -slopes * after.zeros, group=channels)
-    return graph.add("Max", plain, sloped)
+    if compares_bytes():
+        return graph.add("Max", plain, sloped)
+    widened = (graph.add("Cast", each, to=TensorProto.INT32) for each in (plain, sloped))
+    return graph.add("Cast", graph.add("Max", *widened), to=TensorProto.UINT8)
+
+
+@cache
+def compares_bytes() -> bool:
+    """Whether this onnxruntime has Max for uint8, as from 1.24. Without it, the same bytes take longer."""
+    graph = OnnxGraph(exact=True)
+    levels = graph.add("Cast", "data", to=TensorProto.UINT8)
+    output = graph.add("Cast", graph.add("Max", levels, levels), to=TensorProto.FLOAT)
+    try:
+        Network(graph.serialise("trial", {"data": (1,), output: (1,)}))
+    except Exception:  # onnxruntime's errors share no narrower base.
+        return False
+    return True
 
 
 def _round_weights(rows: Floats, *, paired: bool) -> tuple[np.ndarray, Floats]:

@@ -11,7 +11,7 @@ from facegraph.base.parallel import Workers
 from facegraph.errors import ModelError
 from facegraph.gallery import grouping, judging
 from facegraph.gallery.areas import Area
-from facegraph.gallery.batches import batches
+from facegraph.gallery.batches import batches, counting
 from facegraph.gallery.binding import ModelBinding
 from facegraph.gallery.reindexing import describe_in_parallel
 from facegraph.recognition.catalog import load_model
@@ -68,8 +68,10 @@ class Import:
         return total
 
     def _add_faces(self, model: Model, export: Export, total: int) -> int:
-        added = done = 0
-        for batch in batches(map(export.face, export.records())):
+        added = 0
+        for batch in batches(
+            map(export.face, counting(export.records(), self._progress, "Importing faces", total))
+        ):
             self._damaged += [each for each in batch if isinstance(each, str)]
             if faces := [each for each in batch if isinstance(each, ExportedFace)]:
                 templates = describe_in_parallel(model, [face.crop for face in faces], self._workers)
@@ -77,7 +79,6 @@ class Import:
                     added += sum(
                         self._add_face(connection, *pair) for pair in zip(faces, templates, strict=True)
                     )
-            self._progress("Importing faces", done := done + len(batch), total)
         return added
 
     def _add_face(self, connection: Connection, face: ExportedFace, template: bytes) -> bool:

@@ -109,8 +109,8 @@ def _score(
     if not len(owners):
         return []
     starts = np.flatnonzero(np.diff(owners, prepend=-1))
-    query = """SELECT face, iif(state, NULL, photo), template, iif(state, person, NULL) FROM sightings JOIN templates USING (face)
-        WHERE face > ? AND face <= ? AND reason IS NULL"""
+    query = """SELECT face, iif(state, NULL, photo), template, iif(state, person, NULL)
+        FROM sightings JOIN templates USING (face) WHERE face > ? AND face <= ? AND reason IS NULL"""
     rows, touched = connection.execute(query, span), []
     while batch := rows.fetchmany(min(_FACES_AT_ONCE, _SCORES_AT_ONCE // len(owners) + 1)):
         scores = model.scorer.scores(model.unpack([row[2] for row in batch]), prototypes)

@@ -62,9 +62,10 @@ def reindex(database: Database, model: Model, *, workers: Workers, progress: Pro
         faces, crops = zip(*batch, strict=True)
         templates = describe_in_parallel(model, crops, workers)
         described = list(zip(templates, faces, strict=True))
-        done += len(batch)
         if progress:
-            progress("Describing faces", done, max(done, total))
+            for step in range(done + 1, done + len(batch) + 1):
+                progress("Describing faces", step, max(step, total))
+        done += len(batch)
     if damaged:
         raise queries.damage_report(damaged, f"The other faces now use {model.name}; these match nobody.")
     return total

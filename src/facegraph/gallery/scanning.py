@@ -12,7 +12,7 @@ from facegraph.base.options import Progress
 from facegraph.base.parallel import Workers
 from facegraph.errors import FacegraphError, PhotoError
 from facegraph.gallery import grouping, judging, recording
-from facegraph.gallery.batches import batches
+from facegraph.gallery.batches import batches, counting
 from facegraph.gallery.binding import ModelBinding
 from facegraph.gallery.inspection import Inspection, Job, inspect
 from facegraph.gallery.listing import Listed, Unreadable, list_photos
@@ -107,8 +107,8 @@ class Scan:
         """Take out of `work` the files whose content and names the gallery has, under any path."""
         if not work or self.again or not self.database.exists():
             return
-        remaining, done = [], 0
-        for batch in batches((file, self._twin(file)) for file in work):
+        remaining, files = [], counting(work, self.progress, "Comparing files", len(work))
+        for batch in batches((file, self._twin(file)) for file in files):
             linked = []
             for file, twin in batch:
                 if twin and twin.stamp.sidecars == file.stamp.sidecars:
@@ -122,7 +122,6 @@ class Scan:
                     held = (each for each in linked if photos.exists(connection, each.photo))
                     outcomes = [recording.link(connection, each) for each in held]
                 yield from outcomes
-            self.progress("Comparing files", done := done + len(batch), len(work))
         work[:] = remaining
 
     def _twin(self, file: Listed) -> photos.File | None:
@@ -150,10 +149,12 @@ class Scan:
         done = faces = 0
         next_grouping = FIRST_GROUPING
         with closing(self.workers.map(inspect, model, map(self._job, work))) as inspections:
-            for batch in batches(zip(work, inspections, strict=True)):
+            for batch in batches(
+                counting(zip(work, inspections, strict=True), self.progress, "Scanning", len(work))
+            ):
                 outcomes = self._commit(model, batch)
                 yield from outcomes
-                self.progress("Scanning", done := done + len(batch), len(work))
+                done += len(batch)
                 faces += sum(outcome.faces for outcome in outcomes)
                 if faces >= next_grouping and done < len(work):
                     self._settle(to_come=faces * (len(work) - done) // done)

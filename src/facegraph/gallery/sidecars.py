@@ -13,7 +13,7 @@ from facegraph.base.files import private_file
 from facegraph.base.options import Progress
 from facegraph.errors import FacegraphError, PhotoError
 from facegraph.gallery.areas import Area
-from facegraph.gallery.batches import batches
+from facegraph.gallery.batches import batches, counting
 from facegraph.gallery.browsing import View
 from facegraph.gallery.listing import Listed, list_one
 from facegraph.gallery.results import LibraryFace, Sidecar, SidecarStatus
@@ -40,15 +40,14 @@ def write_sidecars(database: Database, *, dry_run: bool, progress: Progress) -> 
         found = connection.execute(f"{_WITH_NAMES_OR_SIDECARS} UNION SELECT path FROM sidecars")
         paths = [os.fsdecode(path) for (path,) in found]
         keys = {names.name_key(name) for name in queries.people(connection)}
-    done = 0
-    for batch in batches(_visit(database, path, keys, dry_run=dry_run) for path in paths):
+    visited = counting(paths, progress, "Writing sidecars", len(paths))
+    for batch in batches(_visit(database, path, keys, dry_run=dry_run) for path in visited):
         written = [each for each in batch if each]
         if not dry_run and any(each.outcome.status in ("created", "updated") for each in written):
             with database.writing() as connection:
                 for each in written:
                     _remember(connection, each)
         yield from (each.outcome for each in written)
-        progress("Writing sidecars", done := done + len(batch), len(paths))
 
 
 def _visit(database: Database, path: str, keys: set[str], *, dry_run: bool) -> _Written | None:

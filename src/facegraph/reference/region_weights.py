@@ -53,7 +53,7 @@ def _offspring(parents: Floats, rng: np.random.Generator) -> Floats:
     count, genes = _POPULATION - 1, np.arange(parents.shape[1])
     mothers, fathers = rng.choice(parents, (2, count))
     start, end = np.sort(rng.integers(len(genes) + 1, size=(2, count, 1)), axis=0)
-    children: Floats = np.where((start <= genes) & (genes < end), fathers, mothers)
+    children = np.asarray(np.where((start <= genes) & (genes < end), fathers, mothers))
     steps = rng.normal(0, _MUTATION_SIZE, children.shape) * (rng.random(children.shape) < _MUTATION_RATE)
     return np.asarray(np.clip(children + steps, 0, 1))
 

@@ -20,7 +20,7 @@ from facegraph.images.folders import find_people
 from facegraph.networks.embedder import fit_embedder
 from facegraph.recognition.choice import choose_face
 from facegraph.recognition.model import Model, find_faces, no_face_in
-from facegraph.recognition.training.average_faces import fit_missing_kinds
+from facegraph.recognition.training.average_faces import fit_missing_kinds, likeness_to_averages
 from facegraph.recognition.training.lookalikes import gather_lookalikes
 from facegraph.recognition.training.offset_fitting import WITH_STRANGERS, WITHOUT_STRANGERS, fit_offsets
 from facegraph.recognition.training.recipes import Recipe, fit_experts
@@ -102,7 +102,7 @@ def train_on_faces(faces: Sequence[Face], people: Sequence[str], **options: Any)
         _find_subjects(asked.strangers, asked, of_people=False) if asked.strangers else ([], [])
     )
     folds = _deal_into_folds(numbers, asked.seed)
-    rounds = []
+    rounds, likenesses = [], []
     for fold in range(_FOLDS):
         known, unseen = (
             [faces[row] for row in np.flatnonzero(side).tolist()] for side in (folds != fold, folds == fold)
@@ -112,6 +112,7 @@ def train_on_faces(faces: Sequence[Face], people: Sequence[str], **options: Any)
         rounds.append(
             hold_out(experts, unseen, numbers[folds == fold], share=1 / _FOLDS, stage=stage, **running)
         )
+        likenesses.append(likeness_to_averages(experts, rounds[-1].vectors))
 
     experts = fit_experts(faces, numbers, asked, strangers)
     collections = [rounds]
@@ -124,17 +125,19 @@ def train_on_faces(faces: Sequence[Face], people: Sequence[str], **options: Any)
     calibration = calibrate(collections, has_network=bool(experts.network))
     if not experts.network and (strangers or asked.calibrate_on is not None):
         calibration = replace(calibration, margin=_MARGIN_IN_OTHER_SETTINGS)
+    if strangers:
+        calibration = replace(calibration, tail_stretch=_MEASURED_TAIL_STRETCH)
+
     # The reference people are one more kind of look-alikes, since they often share a camera and a room.
     kind_numbers = np.r_[np.zeros_like(numbers), np.unique(kinds, return_inverse=True)[1] + 1]
     crowd = [*faces, *strangers], kind_numbers, np.r_[numbers, len(labels) + np.arange(len(strangers))]
     lookalikes = gather_lookalikes(experts, asked.detector_name, *crowd, **running)
     stance = WITH_STRANGERS if strangers else WITHOUT_STRANGERS
     offsets = fit_offsets(lookalikes, calibration.templates, stance, asked.seed)
-    if strangers:
-        calibration = replace(calibration, tail_stretch=_MEASURED_TAIL_STRETCH)
-    else:
+    if not strangers:
         whole = lookalikes.measures.vectors[lookalikes.sets >= 0]
-        offsets = replace(offsets, missing_kinds=fit_missing_kinds(experts, whole))
+        missing = fit_missing_kinds(experts, whole, np.concatenate(likenesses))
+        offsets = replace(offsets, missing_kinds=missing)
     validation = {"people": len(labels), "photos": len(faces), **summarise(rounds, calibration)}
     return Model(
         asked.detector_name,

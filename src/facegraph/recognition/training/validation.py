@@ -34,6 +34,7 @@ class Round:
 
     people: Integers
     unspoilt: int
+    vectors: Floats  # (unspoilt, d), the experts' joined
     shares: Floats
     scores: Floats  # (experts, n, n)
     dense: Floats  # (n, n); NaN for the pairs that were not matched
@@ -75,7 +76,10 @@ def hold_out(
     for (probe, partners), scores in zip(jobs, matched, strict=True):
         dense[probe, partners] = scores
     all_scores = np.stack(list(compare(templates, templates).values()))
-    return Round(people, len(real), templates.conditions, all_scores, dense, np.triu(different_photos))
+    vectors = np.hstack(list(templates[: len(real)].vectors.values()))
+    return Round(
+        people, len(real), vectors, templates.conditions, all_scores, dense, np.triu(different_photos)
+    )
 
 
 def calibrate(collections: Sequence[Sequence[Round]], *, has_network: bool) -> Calibration:

@@ -53,6 +53,7 @@ class Ours:
 
 class OpenCV:
     def __init__(self, folder):
+        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
         self.pipeline = Pipeline(*peer_weights(folder)[0]["files"])
 
     def subjects(self, photos, cropped=False):

@@ -51,7 +51,8 @@ def fit_offsets(sample: Lookalikes, fusion: Fusion, stance: Stance, seed: int) -
     halves = np.unique(sample.people, return_inverse=True)[1] % 2 == 1
     crowd = Crowd(_centres(sample, halves, seed), *_whitening(measures.appearances[is_whole]))
     # Each face is judged by the centres that it had no part in, as a new face will be.
-    clues = crowd.clues(measures, np.where(halves[:, None], *crowd.commonness(measures.vectors)))
+    by_first, by_second = crowd.commonness(measures.vectors)
+    clues = crowd.clues(measures, np.where(halves[:, None], by_first, by_second))
 
     least_length = _SHORTEST * float(np.median(measures.lengths[is_whole]))
     used = sample.usable & (measures.lengths >= least_length)

@@ -34,7 +34,7 @@ def spoil(face: Face, recipe: int) -> Bytes:
 
 
 def _colour(random: Generator) -> Floats:
-    return np.clip(random.uniform(0, 255) + random.normal(0, 30, 3), 0, 255).astype(np.float32)
+    return np.asarray(np.clip(random.uniform(0, 255) + random.normal(0, 30, 3), 0, 255), np.float32)
 
 
 def _waves(random: Generator, cells: int) -> Floats:

@@ -58,7 +58,7 @@ def test_an_interrupted_reindex_changes_nothing_and_resumes(gallery, photos, oth
 
     steps = []
     gallery.reindex(other_model, progress=lambda stage, done, total: steps.append((done, total)))
-    assert steps == [(3, 3)]
+    assert steps == [(1, 3), (2, 3), (3, 3)]
     assert gallery.identify(photos["Eileen"][2])[0].person == "Eileen"
 
 
@@ -109,7 +109,7 @@ def test_a_gallery_of_an_earlier_shipped_model_is_described_again_at_first_use(
     with Gallery(gallery.path, progress=lambda *step: steps.append(step[1:])) as old:
         assert old.identify(photos["Grace"][2])[0].person == "Grace"
         assert old.model is facegraph.load_model("builtin")
-    assert steps == [(3, 3)]
+    assert steps == [(1, 3), (2, 3), (3, 3)]
 
 
 def test_a_model_file_that_was_trained_again_is_not_taken_for_the_old_one(

@@ -95,13 +95,6 @@ class Face:
         spreads = [cv2.meanStdDev(band)[1].item() for band in (fine - middle, middle - coarse)]
         return float(spreads[0] / (spreads[1] + 0.2))
 
-    @cached_property
-    def tint(self) -> Floats:
-        """The chroma of the skin and of the surroundings. It follows camera and lamp, but not brightness."""
-        chroma = cv2.cvtColor(self.portrait[::4, ::4], cv2.COLOR_RGB2YCrCb)[..., 1:]
-        skin, surroundings = chroma[15:28, 14:26], chroma[:28, [0, 1, 2, -3, -2, -1]]
-        return np.concatenate([np.median(part, axis=(0, 1)) for part in (skin, surroundings)])
-
 
 def prominence(size: float, off_centre: float) -> float:
     """A face's claim to be its photo's subject: its size, with some preference for the middle."""

@@ -43,7 +43,8 @@ def _waves(random: Generator, cells: int) -> Floats:
 
 
 def _cloth(random: Generator) -> Floats:
-    return _colour(random) + _waves(random, int(random.integers(3, 30))) * random.choice([0, 5, 25])
+    colour, weave = _colour(random), _waves(random, int(random.integers(3, 30)))
+    return np.asarray(colour + weave * random.choice([0, 5, 25]))
 
 
 def _cover(paint: Floats, where: Callable[[Floats], Any], opacity: float = 1) -> Change:

@@ -1,6 +1,7 @@
 """Two codes for each template: a coarse one for FAISS's fast scan, and a fine one to sort what that finds."""
 
 import io
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -153,7 +154,8 @@ class Codebook:
         weights, pairs = query.fine[:-_TAIL], np.ascontiguousarray(codes[:, : self._pairs])
         first, second = weights[: self._pairs], weights[self._pairs :]
         scores: Floats = (pairs & 15) @ first + (pairs >> 4)[:, : len(second)] @ second - 7.5 * weights.sum()
-        return scores + codes[:, self._pairs :].view("<f2") @ query.fine[-_TAIL:]
+        scores += codes[:, self._pairs :].view("<f2") @ query.fine[-_TAIL:]
+        return scores
 
 
 def codes_of(index: Any) -> Bytes:
@@ -177,4 +179,4 @@ def _axes(centred: Floats) -> Floats:
 
 
 def _length(vector: Floats) -> float:
-    return float(vector @ vector) ** 0.5
+    return math.sqrt(vector @ vector)

@@ -35,9 +35,19 @@ def test_a_mislabelled_photo_does_not_take_over_a_person():
 def test_many_photos_of_one_person_change_nothing_for_another():
     few, probe = photos_of(1, 3), photos_of(1, 1)
     pool = pool_people(scorer, Templates.join([photos_of(2, 3000), few]), np.repeat([2, 1], [3000, 3]))
-    rows, scores, _ = scorer.short_list(probe, pool, 5, "graph")
+    rows, scores, *_ = scorer.short_list(probe, pool, 5, "graph")
     assert (pool.people[rows].tolist(), len(pool.people) < 12) == ([1, 2], True)
     assert scores[0] == pytest.approx(scorer.person_scores(probe, scorer.pool(few))[0])
+
+
+def test_an_offset_lowers_certainty_but_not_rank():
+    own, other = photos_of(1, 1), photos_of(2, 1)
+    own.parts["offset"][:] = 20
+    pool = pool_people(scorer, Templates.join([other, own]), np.array([2, 1]))
+    rows, scores, offsets, _ = scorer.short_list(photos_of(1, 2)[0], pool, 2, "graph")
+    ranked = scorer.ranked(scores, offsets)
+    assert (pool.people[rows].tolist(), ranked[0]) == ([1, 2], scores[0])
+    assert ranked[1] < ranked[0] < scorer.naming_thresholds(2)[1]
 
 
 def test_two_looks_of_one_person_are_both_kept():

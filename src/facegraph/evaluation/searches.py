@@ -17,6 +17,7 @@ from facegraph.recognition.templates import Templates
 _FOLDS = 10
 _MOST_STRANGER_PAIRS = 300_000
 STRANGER = -1
+_RANKED = "ranked"
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Searches:
         Each probe's person, as a place in `enrolled`, or `STRANGER`.
     tables
         For each scorer, (probes, people) scores; NaN where there was no face.
+    ranking
+        The model's table as `identify` lists it, in order of likeness.
     named, suggested
         The place of the person whom each probe was called, or was thought likely to be; else `STRANGER`.
     """
@@ -39,6 +42,7 @@ class Searches:
     probes: Integers
     truth: Integers
     tables: Scores
+    ranking: Floats
     named: Integers
     suggested: Integers
 
@@ -51,7 +55,7 @@ class Searches:
         """For each scorer, the rank that it gave the person of each `known` probe."""
         return {
             name: metrics.ranks(table[self.known], self.truth[self.known])
-            for name, table in self.tables.items()
+            for name, table in (self.tables | {FUSED: self.ranking}).items()
         }
 
     def as_pairs(self) -> Trials:
@@ -98,11 +102,14 @@ def search_gallery(scoring: Scoring, test: PhotoSet, subjects: Subjects, run: Ru
         *run.map(_search, gallery, [subjects[row] for row in probes.tolist()], "Identifying"), strict=True
     )
     scores = join_scores(rows, [len(members)] * len(probes))
+    tables = {name: table.reshape(len(probes), -1) for name, table in scores.items()}
+    ranking = tables.pop(_RANKED, tables[FUSED])
     return Searches(
         [np.flatnonzero(in_gallery & (places == place)) for place in range(len(members))],
         probes,
         places[probes],
-        {name: table.reshape(len(probes), -1) for name, table in scores.items()},
+        tables,
+        ranking,
         np.array(named),
         np.array(suggested),
     )
@@ -112,10 +119,11 @@ def _search(gallery: _Gallery, probe: DescribedFace | None) -> tuple[Scores, int
     if probe is None:
         return {}, STRANGER, STRANGER
     (scoring, pool, faces, size), scorer = gallery, gallery.scoring.model.scorer
-    rows, scores, wanted = scorer.short_list(probe.template, pool, size, scoring.method)
+    rows, scores, offsets, wanted = scorer.short_list(probe.template, pool, size, scoring.method)
     looked_at = {place: faces[rows[place]] for place in wanted}
     scores = scorer.look_again(probe, pool.templates[rows], scores, looked_at, scoring.method)
-    match = scorer.name(probe, scores, pool.people[rows].astype(str).tolist(), people=len(rows), top=1)
+    ranked = scorer.ranked(scores, offsets)
+    match = scorer.name(probe, ranked, pool.people[rows].astype(str).tolist(), people=len(rows), top=1)
 
     def by_person(people: Integers, values: Floats) -> Floats:
         best = np.full(size, np.nan, np.float32)
@@ -123,6 +131,6 @@ def _search(gallery: _Gallery, probe: DescribedFace | None) -> tuple[Scores, int
         return best
 
     experts = scoring.of_experts(probe, pool.templates, faces)
-    table = {FUSED: by_person(pool.people[rows], scores)}
+    table = {FUSED: by_person(pool.people[rows], scores), _RANKED: by_person(pool.people[rows], ranked)}
     table |= {name: by_person(pool.people, values) for name, values in experts.items()}
     return table, int(match.person or STRANGER), int(match.suggestion or STRANGER)

@@ -117,10 +117,11 @@ class Search:
         method = model.scorer.meant(method)
         second_looks = 0 if method == "auto" and model.calibration.both is None else SHORT_LIST[method]
         (pool, names, face_ids), memory = self.shortlist(model, probe.template, max(top, second_looks))
-        rows, scores, wanted = model.scorer.short_list(probe.template, pool, top, method)
+        rows, scores, offsets, wanted = model.scorer.short_list(probe.template, pool, top, method)
         if wanted:  # Outside any transaction, so that the dense look holds up no other thread or process.
             faces = {place: memory.load_face(int(face_ids[rows[place]])) for place in wanted}
             scores = model.scorer.look_again(probe, pool.templates[rows], scores, faces, method)
+        scores = model.scorer.ranked(scores, offsets)
         listed = [names[person] for person in pool.people[rows].tolist()]
         return model.scorer.name(probe, scores, listed, people=memory.people, top=top, fmr=fmr)
 

@@ -28,13 +28,15 @@ _MISSED_TRUE_PAIRS = 0.02
 _COMMON_AMONG_STRANGERS = 0.01
 # A name is suggested where a stranger would get a suggestion at most this often.
 _SUGGESTION_RATE = 0.05
+_TIE_BREAK = 1e-4
 
 
 class ShortList(NamedTuple):
-    """The best people for one face: a row of the pool and a score each, and which need a second look."""
+    """The best people for one face: a row of the pool, a score and an offset each; and which need a second look."""
 
     rows: Integers
     scores: Floats
+    offsets: Floats
     wanted: list[int]
 
 
@@ -173,11 +175,25 @@ class Scorer:
 
     def short_list(self, probe: Templates, pool: Pool, top: int, method: Method) -> ShortList:
         """The first step of naming a face. The caller then fetches the faces of the rows that are wanted."""
+        if not len(pool.people):
+            return ShortList(pool.people, np.empty(0), np.empty(0), [])
         scores = self.scores(probe, pool.templates)[0]
         order = np.argsort(-scores, kind="stable")
-        rows = order[first_rows(pool.people[order])][: max(top, SHORT_LIST[self.meant(method)])]
+        rows = order[first_rows(pool.people[order])]
+        rows = rows[_by_likeness(scores[rows], pool.templates.offsets[rows])]
+        rows = rows[: max(top, SHORT_LIST[self.meant(method)])]
         wanted = self.needs_second_look(probe, pool.templates[rows[: SHORT_LIST[self.meant(method)]]], method)
-        return ShortList(rows, scores[rows], wanted)
+        return ShortList(rows, scores[rows], pool.templates.offsets[rows], wanted)
+
+    def ranked(self, scores: Floats, offsets: Floats) -> Floats:
+        """A short list's scores, lowered where needed so that they fall in order of likeness.
+
+        An offset says how sure a match is, not who is most alike. Ranking by it would cost those who need one.
+        """
+        order, lowered = _by_likeness(scores, offsets), np.empty(len(scores))
+        steps = _TIE_BREAK * np.arange(len(scores))
+        lowered[order] = np.minimum.accumulate(scores[order] + steps) - steps
+        return lowered
 
     def name(
         self,
@@ -207,3 +223,7 @@ class Scorer:
     def _fusion(self, method: Method) -> Fusion:
         fusions = {"dense": self.calibration.dense, "auto": self.calibration.both}
         return fusions.get(self.meant(method)) or self.calibration.templates
+
+
+def _by_likeness(scores: Floats, offsets: Floats) -> Integers:
+    return np.argsort(-(scores + offsets), kind="stable")

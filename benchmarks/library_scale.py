@@ -108,6 +108,8 @@ def report(label, runs):
 
 def measure(work, repeats):
     path = shutil.copyfile(work / "large.db", work / "measured.db")
+    with path.open("rb") as file:
+        os.fsync(file.fileno())  # Or the first commit would wait for the whole copy to be written.
     with Gallery(path) as gallery:
         held, model = gallery.summary(), gallery.model.name
         groups = gallery.groups(limit=60, faces_each=1)

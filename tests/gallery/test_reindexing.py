@@ -58,7 +58,7 @@ def test_an_interrupted_reindex_changes_nothing_and_resumes(gallery, photos, oth
 
     steps = []
     gallery.reindex(other_model, progress=lambda stage, done, total: steps.append((done, total)))
-    assert steps == [(1, 3), (2, 3), (3, 3)]
+    assert steps == [(3, 3)]
     assert gallery.identify(photos["Eileen"][2])[0].person == "Eileen"
 
 

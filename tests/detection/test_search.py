@@ -62,6 +62,17 @@ def test_a_photo_on_its_side_gives_the_upright_face(hopper, detector, turns):
     assert likeness(face, find_faces(hopper, detector)[0]) > 0.8  # The framer stops within 4% of the size.
 
 
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_print_scanned_on_its_side_gives_its_small_faces_too(head, detector, turns):
+    photo = pasted((900, 1300), (head, 400, 100, 200), (head, 110, 700, 300), (head, 90, 1000, 500))
+    marks = np.zeros(photo.shape[:2], bool)
+    marks[[400, 355, 545], [300, 755, 1045]] = True
+    places = np.argwhere(np.rot90(marks, turns))[:, ::-1]
+    centres = np.array([centre(face.box) for face in find_faces(np.rot90(photo, turns).copy(), detector)])
+    assert len(centres) == 3
+    assert np.linalg.norm(centres[:, None] - places, axis=2).min(axis=0).max() < 30
+
+
 def test_thirty_small_faces_are_each_found_once(head, detector):
     photo = np.full((1200, 1800, 3), 120, np.uint8)
     corners = [(150 + 260 * column, 100 + 210 * row) for row in range(5) for column in range(6)]

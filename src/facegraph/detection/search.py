@@ -1,10 +1,13 @@
-"""Finding every face of a photo. What is looked for depends on the photo's size alone, not on what is found."""
+"""Finding every face of a photo. The sizes sought depend on the photo's size alone, not on what is found."""
 
+import cmath
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from facegraph.base.arrays import Bytes
-from facegraph.detection.canvas import Canvas
+from facegraph.detection.canvas import Canvas, Frame
 from facegraph.detection.confirmation import confirm
 from facegraph.detection.crops import frame_the_crop
 from facegraph.detection.face import BOX_SIDE, CROP_SIZE, PORTRAIT_SIZE, Box, Face
@@ -33,9 +36,13 @@ def find_faces(
     canvas = Canvas(pixels)
     if cropped:
         return [_cut_face(canvas, frame_the_crop(canvas, detector), detector)]
-    framings = confirm(
-        canvas, detector.propose(canvas, _smallest(canvas)), detector, subject_only=subject_only
-    )
+    framings = _search(canvas, detector, subject_only)
+    # A print that was scanned on its side gives only its largest faces, and they all lie one way.
+    turns = {round(cmath.phase(each.frame.side) / (math.pi / 2)) % 4 for each in framings}
+    if len(turns) == 1 and (turn := turns.pop()):
+        upright = _search(Canvas(np.ascontiguousarray(np.rot90(pixels, turn))), detector, subject_only)
+        more = [each._replace(frame=_turned_back(each.frame, canvas, turn)) for each in upright]
+        framings = more + [old for old in framings if not any(old.frame.overlaps(new.frame) for new in more)]
     framings.sort(key=lambda framing: -framing.frame.size)
     wanted = (each for each in framings if each.frame.size * BOX_SIDE >= min_size)
     return [_cut_face(canvas, framing, detector) for framing in wanted]
@@ -44,6 +51,16 @@ def find_faces(
 def reframe(face: Face, detector: Detector) -> Face:
     """Give a stored face the landmarks that `detector` would have given it."""
     return replace(face, portrait_landmarks=detector.landmarks(face.portrait, face.yaw))
+
+
+def _search(canvas: Canvas, detector: Detector, subject_only: bool) -> list[Framing]:
+    return confirm(canvas, detector.propose(canvas, _smallest(canvas)), detector, subject_only=subject_only)
+
+
+def _turned_back(frame: Frame, canvas: Canvas, turn: int) -> Frame:
+    """Where a frame in `np.rot90(photo, turn)` lies in the photo."""
+    origin = (0, canvas.width, complex(canvas.width, canvas.height), 1j * canvas.height)[turn]
+    return Frame(origin + frame.centre * 1j**turn, frame.side * 1j**turn)
 
 
 def _smallest(canvas: Canvas) -> float:

@@ -33,8 +33,8 @@ LEAST_PEOPLE, LEAST_PHOTOS = 10, 2
 LEAST_STRANGERS = 200
 _MEASURED_TAIL_STRETCH = 1.15  # Offsets that strangers have taught take the look-alikes out of the tail.
 # Without a network, whatever two photos share looks like a shared feature: a lamp, a backdrop, a hand.
-# No one face shows that, so a model that is meant for settings that it has not seen asks more of every pair.
-_MARGIN_IN_OTHER_SETTINGS = 1.6
+# No one face shows that, so every pair must score more, above all in a model meant for settings not seen.
+_MARGIN_AT_HOME, _MARGIN_ELSEWHERE = 0.6, 1.6
 _FOLDS = 3
 _USUALLY_DETECTED = 0.8
 
@@ -123,8 +123,9 @@ def train_on_faces(faces: Sequence[Face], people: Sequence[str], **options: Any)
             [hold_out(experts, others, other_numbers, share=1, stage="Calibrating", **running)]
         )
     calibration = calibrate(collections, has_network=bool(experts.network))
-    if not experts.network and (strangers or asked.calibrate_on is not None):
-        calibration = replace(calibration, margin=_MARGIN_IN_OTHER_SETTINGS)
+    if not experts.network:
+        for_elsewhere = strangers or asked.calibrate_on is not None
+        calibration = replace(calibration, margin=_MARGIN_ELSEWHERE if for_elsewhere else _MARGIN_AT_HOME)
     if strangers:
         calibration = replace(calibration, tail_stretch=_MEASURED_TAIL_STRETCH)
 

@@ -86,6 +86,8 @@ def build(path, model, real, synthetic):
         connection.executemany("INSERT INTO people (id, name) VALUES (?, ?)", names)
         connection.executemany("INSERT INTO faces (id, person) VALUES (?, ?)", enumerate(people, first))
         connection.executemany("INSERT INTO templates VALUES (?, ?)", enumerate(blobs, first))
+        # The next face's id follows that of the last crop.
+        connection.execute("INSERT INTO crops (face) VALUES (?)", (first + len(blobs) - 1,))
         connection.execute("UPDATE gallery SET faces = faces + ?", (len(blobs),))
     return database
 

@@ -37,8 +37,9 @@ def test_a_script_is_never_asked(pulls, cli):
     assert not weights.home().exists()
 
 
-def test_an_earlier_pull_is_told_why_it_gets_builtin(pulls, cli):
+@pytest.mark.parametrize("command", ["faces", "verify"])
+def test_an_earlier_pull_is_told_why_it_gets_builtin(pulls, cli, command):
     weights.home().mkdir()
     for weight in weights.PULLS["dlib"]:
         (weights.home() / weight.name).touch()
-    assert "models pull pretrained" in cli("faces", "grace.jpg").err
+    assert "has a new network" in cli(command, "grace.jpg", "turned.jpg").err

@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 from facegraph.cli import terminal
 from facegraph.cli.app import build_app, exiting
 from facegraph.cli.direct import plain_verify
+from facegraph.cli.options import with_common_options
 from facegraph.cli.streams import guarded_streams
 from facegraph.cli.terminal import Status
 from facegraph.cli.verify import verify
@@ -33,7 +34,7 @@ def main(arguments: list[str] | None = None) -> None:
             if os.name != "nt" and (
                 options := plain_verify(sys.argv[1:] if arguments is None else arguments)
             ):
-                exiting(verify)(**options)
+                exiting(with_common_options(verify))(**{"model": None, **options})
             build_app()(arguments, prog_name="facegraph")
         except SystemExit:
             output.flush()

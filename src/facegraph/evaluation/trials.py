@@ -9,7 +9,7 @@ import numpy as np
 
 from facegraph.base.arrays import Booleans, Floats, Integers
 from facegraph.base.options import Method, Progress
-from facegraph.base.parallel import Workers
+from facegraph.base.parallel import Workers, results
 from facegraph.detection.face import Face
 from facegraph.errors import FacegraphError
 from facegraph.evaluation.datasets import DatasetError
@@ -54,13 +54,8 @@ class Run:
     def map(
         self, work: Callable[[Any, Any], Result], shared: object, items: Sequence[Any], stage: str
     ) -> list[Result]:
-        results = []
-        for outcome in self.workers.map(work, shared, items, progress=self.progress, stage=stage):
-            # Once a face has been found, an error is the model's, not the photo's.
-            if isinstance(outcome, FacegraphError):
-                raise outcome
-            results.append(outcome)
-        return results
+        # Once a face has been found, an error is the model's, not the photo's.
+        return results(self.workers.map(work, shared, items, progress=self.progress, stage=stage))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from sqlite3 import Connection
 import numpy as np
 
 from facegraph.base.options import Progress
-from facegraph.base.parallel import Workers
+from facegraph.base.parallel import Workers, results
 from facegraph.detection.face import PORTRAIT_SIZE, Box, Face
 from facegraph.errors import GalleryError
 from facegraph.recognition.model import Model
@@ -74,11 +74,7 @@ def reindex(database: Database, model: Model, *, workers: Workers, progress: Pro
 def describe_in_parallel(model: Model, crops: Sequence[StoredFace | None], workers: Workers) -> list[bytes]:
     sound = [crop for crop in crops if crop]
     tasks = [sound[start : start + _FACES_PER_TASK] for start in range(0, len(sound), _FACES_PER_TASK)]
-    templates: list[bytes] = []
-    for outcome in workers.map(describe_crops, model, tasks):
-        if isinstance(outcome, Exception):
-            raise outcome
-        templates.extend(outcome)
+    templates = [blob for blobs in results(workers.map(describe_crops, model, tasks)) for blob in blobs]
     if len(sound) == len(crops):
         return templates
     grey = Face(Box(0, 0, 1, 1), np.full((PORTRAIT_SIZE, PORTRAIT_SIZE, 3), 128, np.uint8), 0)

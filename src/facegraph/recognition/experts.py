@@ -2,21 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from facegraph.base.arrays import Bytes, Floats, unit_length
 from facegraph.detection.face import Face
 from facegraph.detection.quality import poorness
+from facegraph.matching.expert import DenseExpert
 from facegraph.networks.embedder import Embedder
 from facegraph.recognition.appearance import appearance
 from facegraph.recognition.conditions import memberships
 from facegraph.recognition.offsets import Measures
 from facegraph.recognition.templates import Templates
-
-if TYPE_CHECKING:
-    from facegraph.matching.expert import DenseExpert
 
 _MOST_ALIKE = 0.995
 
@@ -41,7 +39,7 @@ class Experts:
 
     graph: Describer | None = None
     network: Embedder | None = None
-    dense: "DenseExpert | None" = None
+    dense: DenseExpert | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
